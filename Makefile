@@ -22,7 +22,8 @@ sanitize: $(VENV)/.test
 	GENSIM_HMT_SANITIZE=1 $(BIN)/pip install --quiet --no-deps --upgrade --target build/asan .
 	PYTHONPATH=build/asan ASAN_OPTIONS=detect_leaks=0 \
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-	$(BIN)/pytest -s tests/test_kernels.py tests/test_model.py tests/test_model_faults.py
+	$(BIN)/pytest -s tests/test_kernels.py tests/test_model.py tests/test_model_faults.py \
+		tests/test_text_tokenizer.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

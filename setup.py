@@ -13,6 +13,7 @@ from setuptools import Extension, setup
 CHECKED = os.environ.get("GENSIM_HMT_BOUNDSCHECK") == "1"
 SANITIZED = os.environ.get("GENSIM_HMT_SANITIZE") == "1"
 SOURCES = Path("cython_ext")
+PACKAGES = {"_draws": "embedding", "_passes": "embedding", "_tries": "text"}
 
 # No -march: simd.h compiles each instruction set by itself and chooses among them at run time.
 # The rest let loops with sums and conditions be vectorised, without -ffast-math.
@@ -21,7 +22,7 @@ SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-O1"
 
 extensions = [
     Extension(
-        f"gensim_hmt.embedding.{source.stem}",
+        f"gensim_hmt.{PACKAGES[source.stem]}.{source.stem}",
         [source.as_posix()],
         include_dirs=[str(SOURCES)],
         depends=[header.as_posix() for header in sorted(SOURCES.glob("*.h"))],

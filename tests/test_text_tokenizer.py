@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gensim_hmt import InputError, KnowledgeBase, Tokenizer
+from gensim_hmt.text._tries import likeliest_words
 
 quick = settings(max_examples=200)
 
@@ -293,6 +294,27 @@ def test_agrees_with_plain_leftmost_longest(terms, tokens):
     tokenizer = Tokenizer(KnowledgeBase([" ".join(term).title() for term in terms]))
     assert tokenizer.join(tokens) == expected
     assert tokenizer(" ".join(tokens)) == [token for token in expected if token != "."]
+
+
+han = st.text("患者肝大𠮷", max_size=12)
+
+
+@quick
+@given(st.dictionaries(han.filter(bool), st.sampled_from([0, 1, 2, 4, 50]), max_size=30), han)
+def test_the_likeliest_words_are_jiebas(entries, text):
+    import jieba
+
+    counts = {word[:end]: 0 for word in entries for end in range(1, len(word))} | entries
+    twin, route = jieba.Tokenizer(), {}
+    twin.FREQ, twin.total, twin.initialized = counts, 64, True
+    twin.calc(text, twin.get_DAG(text), route)
+    expected, start = [], 0
+    while start < len(text):
+        expected.append(text[start : route[start][1] + 1])
+        start += len(expected[-1])
+    words, log_chance = likeliest_words(text, counts, 64)
+    assert words == expected
+    assert log_chance == pytest.approx(route[0][0])
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,10 @@
 """Finding a terminology's terms in text."""
 
-import sys
-from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, chain, compress, count, islice
-from operator import attrgetter, contains
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain
 
 from gensim_hmt.common.normalize import normalize
+from gensim_hmt.text._tries import Piece, find_longest
 from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.units import (
     PAUSE,
@@ -27,28 +25,6 @@ _MIN_SHOUTED = 5
 _NO_CONTENT = frozenset(["", PAUSE, STOP])
 
 
-@dataclass(slots=True)
-class Piece:
-    """All that is needed of a unit or a ready-made token, so that it is looked up only once."""
-
-    # What it becomes unless a longer term covers it.
-    token: str
-    signature: str
-    # The first part of its signature, and the heads that can follow it at the start of a term.
-    head: str
-    followers: Container[str]
-
-
-class _Anything:
-    def __contains__(self, item: object) -> bool:
-        return True
-
-
-_ANYTHING = _Anything()
-_HEAD = attrgetter("head")
-_FOLLOWERS = attrgetter("followers")
-
-
 class Linker:
     """Gives terms their keys and finds them, leftmost-longest, in sequences of pieces.
 
@@ -57,17 +33,16 @@ class Linker:
     """
 
     def __init__(self, terms: Iterable[str]) -> None:
-        self._unit_parts = Memo(_parts_of)
+        self._signatures = Memo(signature_of)
         # Terms of one alphabetic word, where case tells WHO from who.
         self._words: set[str] = set()
         # A flat trie: signature -> key, or "" if it is only the start of longer terms.
         self._trie: dict[str, str] = {}
-        # The first part of a term -> the second parts, and "" for a gap between the two.
-        self._followers: dict[str, set[str]] = {}
         # Short Han terms that the terminology itself writes with a space or hyphen.
         self._spaced: set[str] = set()
-        self.short_han: list[str] = []
+        self.short_han: set[str] = set()
 
+        unit_parts = Memo(_parts_of)
         punctuated, phrases = [], []
         self.key_of_term: dict[str, str] = {}
         for term in terms:
@@ -75,7 +50,7 @@ class Linker:
             key = self.key_of_term[term] = _spell(term, units)
             if not key:
                 continue
-            parts = _trim(self._parts(units))
+            parts = _trim(list(chain.from_iterable(unit_parts.map(units))))
             written = "".join(parts)
             signature = without_punctuation(written)
             if _is_one_word(signature):
@@ -84,8 +59,7 @@ class Linker:
             phrases.append((term, signature))
             known = self._trie.get(signature)
             if _is_short_han(signature):
-                if not known:
-                    self.short_han.append(signature)
+                self.short_han.add(signature)
                 if "" in parts:
                     self._spaced.add(signature)
             if written != signature:
@@ -98,35 +72,28 @@ class Linker:
             self._insert(parts, self._trie[signature])
         self.key_of_term.update((term, self._trie[signature]) for term, signature in phrases)
 
-    def _parts(self, units: Sequence[str]) -> list[str]:
-        return list(chain.from_iterable(self._unit_parts.map(units)))
+    def _signature(self, units: Sequence[str]) -> str:
+        return "".join(map(self._signatures.__getitem__, units))
 
     def _insert(self, parts: Sequence[str], key: str) -> None:
-        parts = list(filter(None, parts))
-        if len(parts) > 1:
-            self._followers.setdefault(parts[0], {""}).add(parts[1])
-        for prefix in accumulate(parts):
+        for prefix in accumulate(filter(None, parts)):
             self._trie.setdefault(prefix, "")
         self._trie[prefix] = key
 
     def piece(self, token: str, units: Sequence[str]) -> Piece:
         """The piece that is made of `units` and, outside longer terms, is written as `token`."""
-        parts = self._parts(units)
-        if len(parts) == 1:
-            return Piece(token, parts[0], parts[0], self._followers.get(parts[0], ()))
-        signature = "".join(parts)
-        followers = _ANYTHING if signature in self._trie else ()
-        return Piece(token, signature, parts[0] if parts else "", followers)
+        signature = self._signature(units)
+        return Piece(token, signature, signature in self._trie)
 
     def key(self, text: str) -> str:
         """The key of any string: that of the term it spells, if there is one."""
         units = split_units(text)
-        signature = without_punctuation("".join(self._parts(units)))
+        signature = without_punctuation(self._signature(units))
         return self._lookup(signature, units) or _spell(text, units)
 
     def term_key(self, units: Sequence[str]) -> str:
         """The key of the term that `units` spell, or "" if they spell none."""
-        return self._lookup("".join(self._parts(units)), units)
+        return self._lookup(self._signature(units), units)
 
     def _lookup(self, signature: str, units: Sequence[str]) -> str:
         if not _is_one_word(signature):
@@ -136,50 +103,19 @@ class Linker:
             word = signature[:-1]
         return word if word in self._words else ""
 
-    def find(
-        self, pieces: Sequence[Piece], *, short_han: bool = True
-    ) -> Iterator[tuple[int, int, str]]:
-        """Yield (start, end, key) for each term that covers two or more of `pieces`.
+    def find(self, pieces: list[Piece], *, short_han: bool = True) -> list[tuple[int, int, str]]:
+        """(start, end, key) for each term that covers two or more of `pieces`.
 
         Short Han terms are safe to find only among whole words; without `short_han` they are left
         to the segmenter.
         """
-        lookup = self._trie.get
-        n_pieces = len(pieces)
-        resume = 0
-        # Few pairs start a term, and this finds them without a loop in Python.
-        starts = map(contains, map(_FOLLOWERS, pieces), map(_HEAD, islice(pieces, 1, None)))
-        for start in compress(count(), starts):
-            if start < resume:
-                continue
-            signature = pieces[start].signature
-            longest = None
-            for index in range(start + 1, n_pieces):
-                if part := pieces[index].signature:
-                    signature += part
-                    key = lookup(signature)
-                    if key is None:
-                        break
-                    if key and (
-                        short_han
-                        or len(signature) > MAX_SHORT_HAN
-                        or self._is_sure(signature, index + 1 - start)
-                    ):
-                        longest = (start, index + 1, key)
-            if longest:
-                resume = longest[1]
-                yield longest
-
-    def _is_sure(self, signature: str, n_pieces: int) -> bool:
-        is_spaced = n_pieces > len(signature) and signature in self._spaced
-        return is_spaced or not is_all_han(signature)
+        return find_longest(pieces, self._trie, () if short_han else self.short_han, self._spaced)
 
 
 def _parts_of(unit: str) -> tuple[str, ...]:
     """A unit's signature with each sign on its own, so that CD4+ and CD4(+) take the same steps."""
     stem, end, signs = signature_of(unit).partition("_")
-    # Interned parts compare by identity.
-    return (sys.intern(stem + end), *signs) if end else tuple(map(sys.intern, stem)) or ("",)
+    return (stem + end, *signs) if end else tuple(stem) or ("",)
 
 
 def _is_one_word(signature: str) -> bool:

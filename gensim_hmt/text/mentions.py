@@ -12,8 +12,9 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
+from gensim_hmt.text._tries import Piece
 from gensim_hmt.text.abbreviations import find_definitions
-from gensim_hmt.text.linker import Linker, Piece
+from gensim_hmt.text.linker import Linker
 from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.offsets import Normalized
 from gensim_hmt.text.segmenter import Segmenter

@@ -12,7 +12,8 @@ from typing import Any, Self
 
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
-from gensim_hmt.text.linker import Linker, Piece
+from gensim_hmt.text._tries import Piece
+from gensim_hmt.text.linker import Linker
 from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.mentions import Mention, MentionReader
 from gensim_hmt.text.segmenter import Segmenter, describe_segmenter

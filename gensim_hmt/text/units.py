@@ -70,6 +70,8 @@ _SIGNS = str.maketrans("⁺⁻", "+-")
 def split_units(text: str) -> list[str]:
     """Normalise `text` and cut it into units."""
     # Most terms and ready-made tokens are this plain, and the full pattern is slow.
+    if text.isascii() and text.isalnum():
+        return [text]
     if len(text) < _LONG_TERM and _is_plain(text):
         return _find_plain(text)
     text = normalize(text)
@@ -80,6 +82,8 @@ def split_units(text: str) -> list[str]:
 
 def signature_of(unit: str) -> str:
     """How the linker sees a unit. Words end in ``_``, so that none is the start of another."""
+    if unit.isascii() and unit.isalnum():
+        return f"{unit.lower()}_"
     if is_word(unit):
         stem = unit.rstrip("+-⁺⁻") or unit
         return f"{_lower(stem)}_{unit[len(stem) :].translate(_SIGNS)}"
