@@ -11,7 +11,7 @@ cimport cython
 from libc.stdint cimport int32_t, intptr_t
 from libc.string cimport memcpy, memset
 
-from simd cimport ROW_MULTIPLE, Simd, Upcoming, find_variants, prefetch_row
+from simd cimport ROW_MULTIPLE, Simd, Upcoming, claim_row, find_variants, prefetch_row
 
 import numpy as np
 
@@ -99,7 +99,7 @@ cdef class Pass:
         memcpy(row, &self.inputs[word, 0], self.d * sizeof(float))
 
     cdef inline void prefetch_word(self, int32_t word) noexcept nogil:
-        prefetch_row(&self.inputs[word, 0], self.d)
+        claim_row(&self.inputs[word, 0], self.d)
         if self.successive_weight:
             prefetch_row(&self.anchors[word, 0], self.d)
 
@@ -299,7 +299,7 @@ cdef class WordPass(Pass):
                 loss += self.learn_block(start, stop, &negatives[block, 0], alpha)
                 while self.upcoming.n_left:
                     self.upcoming.n_left -= 1
-                    prefetch_row(self.upcoming.rows[self.upcoming.n_left], self.width)
+                    claim_row(self.upcoming.rows[self.upcoming.n_left], self.width)
             while n_gone < n:
                 self.leave(n_gone, min(GROUP, n - n_gone), alpha)
                 n_gone += GROUP

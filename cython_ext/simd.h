@@ -19,6 +19,14 @@
 #define PREFETCH(address) ((void)(address))
 #endif
 
+/* A line that will be written is claimed from the other cores at once, not shared and then claimed.
+ * The builtin does that only with -mprfchw, though every x86-64 accepts the instruction. */
+#if defined(__GNUC__) && defined(__x86_64__)
+#define CLAIM(address) __asm__ volatile("prefetchw (%0)" : : "r"(address))
+#else
+#define CLAIM PREFETCH
+#endif
+
 /* Rows that the next block needs. Asking for them all at once stalls on the CPU's few fill
  * buffers, so each tile of arithmetic takes some and asks for them a line at a time. */
 typedef struct {
@@ -32,6 +40,10 @@ INLINE const float *take_upcoming(Upcoming *upcoming, const float *otherwise) {
 
 static inline void prefetch_row(const float *row, int n) {
     for (int j = 0; j < n; j += ROW_MULTIPLE) PREFETCH(row + j);
+}
+
+static inline void claim_row(const float *row, int n) {
+    for (int j = 0; j < n; j += ROW_MULTIPLE) CLAIM(row + j);
 }
 
 typedef struct {

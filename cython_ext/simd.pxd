@@ -17,4 +17,5 @@ cdef extern from "simd.h" nogil:
         float (*add_difference)(float*, float, const float*, const float*, int) noexcept nogil
 
     void prefetch_row(const float* row, int n)
+    void claim_row(const float* row, int n)
     int find_variants(const Simd** found)

@@ -15,7 +15,7 @@ INLINE TARGET void NAMED(dots_tile)(float *scores, int stride, float **left, con
     for (int i = 0; i < n_left; i++)
         for (int k = 0; k < 4; k++) sums[i][k] = SPLAT(0);
     for (int j = 0; j < width; j += LANES) {
-        PREFETCH(ahead + j);
+        CLAIM(ahead + j);
         for (int i = 0; i < n_left; i++) x[i] = LOAD(left[i] + j);
         for (int k = 0; k < 4; k++) {
             Vector y = LOAD(right[k] + j);
@@ -45,7 +45,7 @@ INLINE TARGET void NAMED(mix_tile)(float **to, const int n_to, float **from, int
                                    const int n_vectors, int add, const float *ahead) {
     Vector sums[4][TILE], x[TILE];
     for (int v = 0; v < n_vectors; v++) {
-        PREFETCH(ahead + start + v * LANES);
+        CLAIM(ahead + start + v * LANES);
         for (int a = 0; a < n_to; a++) sums[a][v] = SPLAT(0);
     }
     for (int b = 0; b < n_from; b++) {
