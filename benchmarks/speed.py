@@ -8,7 +8,10 @@ from shared import cached, make_parser, report, score_vectors  # isort: skip
 import json
 import subprocess
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 from gensim.models import KeyedVectors, Word2Vec
 
@@ -23,6 +26,9 @@ RUNS = {
     "gensim-defaults": (MAIN | {"vector_size": 100, "negative": 5}, ["gensim", "full", "no-kb"]),
     "fast": (FAST_SETTINGS | {"min_count": 5, "workers": 2}, ["full", "no-kb"]),
 }
+# Our runs are short enough for a moment's load on the machine to show, so they are repeated.
+RIVALS, N_REPEATS = ("gensim", "fastText"), 5
+TOKENS = cached("en-part-0.txt")
 FASTTEXT_NAMES = {"vector_size": "dim", "negative": "neg", "window": "ws", "sample": "t"}
 FASTTEXT_NAMES |= {"alpha": "lr", "epochs": "epoch", "min_count": "minCount", "workers": "thread"}
 
@@ -46,6 +52,21 @@ def measure(model: object, key, data: Path, split: str) -> dict[str, float]:
         found = {"p@1": model.wv}
     scores = {name: score_vectors(wv, key, data, "en", split)["p@1"] for name, wv in found.items()}
     return {"corpus p@1": scores["p@1"], "training": getattr(model, "total_train_time", 0)} | scores
+
+
+def run(name: str, data: Path, split: str, label: str) -> dict[str, float]:
+    kb = KnowledgeBase.load(data / "en/kb.tsv.gz")
+    # With term_min_count=None all have the same vocabulary.
+    train = {
+        "gensim": partial(Word2Vec, sg=1),
+        "fastText": run_fasttext,
+        "full": partial(HMTWord2Vec, kb=kb, term_min_count=None),
+        "no-kb": HMTWord2Vec,
+    }[label]
+    started = time.perf_counter()
+    model = train(corpus_file=str(TOKENS), **RUNS[name][0])
+    seconds = time.perf_counter() - started
+    return {"seconds": seconds} | measure(model, Tokenizer(kb).key, data, split)
 
 
 def plot(results: dict[str, dict], path: Path) -> None:
@@ -74,29 +95,21 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, help="where to draw quality against time")
     args = parser.parse_args()
 
-    kb = KnowledgeBase.load(args.data / "en/kb.tsv.gz")
-    tokenizer = Tokenizer(kb)
-    tokens, log = cached("en-part-0.txt"), cached(f"speed-{args.split}.json")
-    if not tokens.exists():
+    log = cached(f"speed-{args.split}.json")
+    if not TOKENS.exists():
+        tokenizer = Tokenizer(args.data / "en/kb.tsv.gz")
         corpus = TokenizedCorpus(args.data / "en/corpus/part-0.txt.gz", tokenizer)
-        tokens.write_text("".join(" ".join(sentence) + "\n" for sentence in corpus), "utf-8")
+        TOKENS.write_text("".join(" ".join(sentence) + "\n" for sentence in corpus), "utf-8")
 
-    # With term_min_count=None all have the same vocabulary.
-    models = {
-        "gensim": lambda **settings: Word2Vec(sg=1, **settings),
-        "fastText": run_fasttext,
-        "full": lambda **settings: HMTWord2Vec(kb=kb, term_min_count=None, **settings),
-        "no-kb": HMTWord2Vec,
-    }
     results = json.loads(log.read_text()) if log.exists() else {}
     for name in args.runs:
-        settings, labels = RUNS[name]
-        for label in (label for label in labels if label in args.models):
-            started = time.perf_counter()
-            model = models[label](corpus_file=str(tokens), **settings)
-            figures = {"seconds": time.perf_counter() - started}
-            figures |= measure(model, tokenizer.key, args.data, args.split)
-            report(f"{name}: {label}", **figures)
+        for label in (label for label in RUNS[name][1] if label in args.models):
+            # A process for each, so that no run finds its caches warm.
+            with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+                labels = [label] * (1 if label in RIVALS else N_REPEATS)
+                repeats = list(pool.map(partial(run, name, args.data, args.split), labels))
+            figures = {key: median(repeat[key] for repeat in repeats) for key in repeats[0]}
+            report(f"{name}: {label}", **figures, each=[round(r["seconds"], 1) for r in repeats])
             results[f"{name}: {label}"] = {"run": name, "model": label, **figures}
             log.write_text(json.dumps(results))
     if args.plot:
