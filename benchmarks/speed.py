@@ -10,6 +10,7 @@ import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -23,11 +24,11 @@ MAIN |= {"epochs": 5, "min_count": 5, "workers": 2}
 RUNS = {
     "main": (MAIN, ["gensim", "fastText", "full", "no-kb"]),
     "one-thread": (MAIN | {"workers": 1}, ["full"]),
+    "blocks-of-8": (MAIN | {"block_size": 8}, ["full"]),
     "gensim-defaults": (MAIN | {"vector_size": 100, "negative": 5}, ["gensim", "full", "no-kb"]),
     "fast": (FAST_SETTINGS | {"min_count": 5, "workers": 2}, ["full", "no-kb"]),
 }
-# Our runs are short enough for a moment's load on the machine to show, so they are repeated.
-RIVALS, N_REPEATS = ("gensim", "fastText"), 5
+PLOTTED = {"main": "equal", "gensim-defaults": "small", "fast": "fast"}
 TOKENS = cached("en-part-0.txt")
 FASTTEXT_NAMES = {"vector_size": "dim", "negative": "neg", "window": "ws", "sample": "t"}
 FASTTEXT_NAMES |= {"alpha": "lr", "epochs": "epoch", "min_count": "minCount", "workers": "thread"}
@@ -74,12 +75,13 @@ def plot(results: dict[str, dict], path: Path) -> None:
 
     figure, axes = plt.subplots(figsize=(7.5, 4), layout="constrained")
     for label, marker in (("gensim", "s"), ("fastText", "^"), ("full", "o"), ("no-kb", "x")):
-        runs = [r for r in results.values() if r["model"] == label and r["run"] != "one-thread"]
+        runs = [r for r in results.values() if r["model"] == label and r["run"] in PLOTTED]
         points = [(run["seconds"], run["corpus p@1"]) for run in runs]
         name = {"full": "Full model", "no-kb": "Without a terminology"}.get(label, label)
         axes.scatter(*zip(*points, strict=True), marker=marker, label=name)
         for run, point in zip(runs, points, strict=True):
-            axes.annotate(run["run"], point, (0, 6), textcoords="offset points", ha="center")
+            note = PLOTTED[run["run"]]
+            axes.annotate(note, point, (0, 6), textcoords="offset points", ha="center")
     axes.set(xscale="log", xlabel="Seconds", ylabel="P@1 without spelling")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(0.12)
@@ -92,6 +94,7 @@ def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--runs", nargs="*", choices=RUNS, default=list(RUNS))
     parser.add_argument("--models", nargs="+", default=RUNS["main"][1])
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--plot", type=Path, help="where to draw quality against time")
     args = parser.parse_args()
 
@@ -102,14 +105,17 @@ def main() -> None:
         TOKENS.write_text("".join(" ".join(sentence) + "\n" for sentence in corpus), "utf-8")
 
     results = json.loads(log.read_text()) if log.exists() else {}
-    for name in args.runs:
-        for label in (label for label in RUNS[name][1] if label in args.models):
-            # A process for each, so that no run finds its caches warm.
-            with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-                labels = [label] * (1 if label in RIVALS else N_REPEATS)
-                repeats = list(pool.map(partial(run, name, args.data, args.split), labels))
-            figures = {key: median(repeat[key] for repeat in repeats) for key in repeats[0]}
-            report(f"{name}: {label}", **figures, each=[round(r["seconds"], 1) for r in repeats])
+    chosen = [(name, label) for name in args.runs for label in RUNS[name][1]]
+    repeats = {(name, label): [] for name, label in chosen if label in args.models}
+    # In rounds, so that a machine whose speed drifts slows all alike, and each in a process of its
+    # own, so that none finds its caches warm.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for _, ((name, label), done) in product(range(args.rounds), repeats.items()):
+            if label == "fastText" and done:  # it takes longer than a round of all the others
+                continue
+            done.append(pool.submit(run, name, args.data, args.split, label).result())
+            figures = {key: median(one[key] for one in done) for key in done[0]}
+            report(f"{name}: {label}", **figures, each=[round(one["seconds"], 1) for one in done])
             results[f"{name}: {label}"] = {"run": name, "model": label, **figures}
             log.write_text(json.dumps(results))
     if args.plot:
