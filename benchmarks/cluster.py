@@ -1,6 +1,7 @@
-"""Train on two shards with 2 and 4 actors, one on each node of a Ray cluster on loopback.
+"""Train on English with 2 and 4 actors, one on each node of a Ray cluster on loopback.
 
-One machine cannot show a speed-up, so this gives the quality and the traffic. Run margin.py first.
+One machine cannot show a speed-up, so this gives the quality and the traffic. The model to
+compare with comes from margin.py for two shards, and from vectors.py for eight.
 """
 
 from shared import cached, make_parser, report, score_vectors  # isort: skip
@@ -17,6 +18,7 @@ NODE = {"num_cpus": 1, "object_store_memory": 10**9, "node_ip_address": "127.0.0
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--actors", type=int, nargs="+", default=[2, 4])
+    parser.add_argument("--shards", type=int, choices=[2, 8], default=2)
     parser.add_argument("--exchange-words", type=int, default=500_000)
     args = parser.parse_args()
 
@@ -28,11 +30,12 @@ def main() -> None:
         }
         report(label, **{name: scores["p@1"] for name, scores in found.items()}, **more)
 
-    score("one machine", single := HMTWord2Vec.load(cached("en-two.hmt")))
+    single = HMTWord2Vec.load(cached("en-two.hmt" if args.shards == 2 else "en.hmt"))
+    score("one machine", single)
     with tempfile.TemporaryDirectory() as folder, keeping_local():
         from ray.cluster_utils import Cluster
 
-        for shard in sorted((args.data / "en/corpus").iterdir())[:2]:
+        for shard in sorted((args.data / "en/corpus").iterdir())[: args.shards]:
             shutil.copy(shard, folder)
         cluster = Cluster(initialize_head=True, head_node_args=NODE | {"include_dashboard": False})
         try:
