@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from gensim_hmt.common.arrays import Floats, Positions, row_dots
+from gensim_hmt.common.regression import fit_logistic
 from gensim_hmt.evaluation.bootstrap import Scores, auc_of, mean_of, resample
 from gensim_hmt.evaluation.methods import Vectors
 from gensim_hmt.evaluation.ranking import LEAST_QUERIES, neighbours
@@ -68,7 +69,7 @@ class PairTask:
         model = LogisticRegression(class_weight={True: NEGATIVES_EACH}, warm_start=True, tol=1e-3)
         for strength in _STRENGTHS:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                model.set_params(C=strength, max_iter=300).fit(*train)
+                fit_logistic(model, *train, C=strength, max_iter=300)
             quality = f1_score(dev[1], model.predict(dev[0]), zero_division=0)
             tried.append((quality, model.coef_[0].copy(), model.intercept_[0]))
         _, weights, bias = max(tried, key=lambda entry: entry[0])

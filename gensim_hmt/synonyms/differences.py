@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from gensim_hmt.common.arrays import Floats, Positions
+from gensim_hmt.common.regression import fit_logistic
 from gensim_hmt.synonyms.lexicon import stable_hash
 from gensim_hmt.synonyms.profiles import Profile
 
@@ -72,7 +73,7 @@ def learn_edit_weights(edits: sparse.csr_array, cosines: Floats, labels: np.ndar
     compact = sparse.csr_array(cells, (len(labels), len(used)))
     table = sparse.hstack([compact, sparse.csr_array(3 * cosines[:, None])], "csr")
     model = LogisticRegression(C=_STRENGTH, solver="liblinear", dual=True, tol=0.1, random_state=0)
-    weights[used] = model.fit(table, labels).coef_[0, :-1]
+    weights[used] = fit_logistic(model, table, labels).coef_[0, :-1]
     return weights
 
 

@@ -9,6 +9,7 @@ from rapidfuzz.distance import JaroWinkler
 from scipy.special import expit
 
 from gensim_hmt.common.arrays import Floats, Positions, row_dots, unit_rows
+from gensim_hmt.common.regression import fit_logistic
 from gensim_hmt.synonyms.features import PAIRS_AT_ONCE, Comparer, Encoded
 from gensim_hmt.synonyms.known import Known
 from gensim_hmt.synonyms.precision import precision_curve
@@ -42,7 +43,7 @@ class PaperClassifier:
         model = LogisticRegression(class_weight={True: NEGATIVES_EACH}, warm_start=True, tol=1e-3)
         tried = []
         for strength in _STRENGTHS:
-            model.set_params(C=strength, max_iter=1000).fit(table, labels)
+            fit_logistic(model, table, labels, C=strength, max_iter=1000)
             weights = np.append(model.coef_[0], model.intercept_).astype(np.float32)
             tried.append((f1_score(truth, model.predict(checks), zero_division=0), weights))
         weights = max(tried, key=lambda pair: pair[0])[1]
