@@ -12,6 +12,7 @@ import pytest
 
 from gensim_hmt import InputError, KnowledgeBase
 from gensim_hmt.knowledge import Concept, as_knowledge_base
+from gensim_hmt.knowledge.base import kb_from_json, kb_to_json
 
 
 @pytest.fixture
@@ -95,8 +96,8 @@ def test_is_immutable(kb):
 
 
 def test_copies_are_equal(kb):
-    saved = json.loads(json.dumps(kb._to_json()))
-    for twin in KnowledgeBase._from_json(saved), pickle.loads(pickle.dumps(kb)), copy.deepcopy(kb):
+    saved = json.loads(json.dumps(kb_to_json(kb)))
+    for twin in kb_from_json(saved), pickle.loads(pickle.dumps(kb)), copy.deepcopy(kb):
         assert twin == kb
         assert hash(twin) == hash(kb)
         assert twin.types == kb.types
@@ -119,7 +120,7 @@ def test_every_difference_counts():
 @pytest.mark.parametrize("change", [{"terms": "abc"}, {"concepts": [[]]}, {"synonyms": [[0, 99]]}])
 def test_damaged_json_is_refused(kb, change):
     with pytest.raises(InputError, match="damaged"):
-        KnowledgeBase._from_json(kb._to_json() | change)
+        kb_from_json(kb_to_json(kb) | change)
 
 
 @pytest.mark.parametrize(

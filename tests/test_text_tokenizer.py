@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from gensim_hmt import InputError, KnowledgeBase, Tokenizer
 from gensim_hmt.text._tries import likeliest_words
+from gensim_hmt.text.tokenizer import keys_of_terms, restore_tokenizer, tokenizer_settings
 
 quick = settings(max_examples=200)
 
@@ -167,12 +168,12 @@ def test_different_terms_have_different_keys(terms):
 )
 def test_spellings_of_one_term_share_a_key_in_any_order(terms, key):
     for ordered in (terms, terms[::-1]):
-        assert Tokenizer(KnowledgeBase(ordered))._term_keys() == dict.fromkeys(terms, key)
+        assert keys_of_terms(Tokenizer(KnowledgeBase(ordered))) == dict.fromkeys(terms, key)
 
 
 def test_synonyms_keep_their_own_keys():
     tokenizer = Tokenizer(KnowledgeBase([("Heart Attack", "1"), ("MI", "1"), ("?!", "1")]))
-    assert tokenizer._term_keys() == {"Heart Attack": "heart_attack", "MI": "MI", "?!": ""}
+    assert keys_of_terms(tokenizer) == {"Heart Attack": "heart_attack", "MI": "MI", "?!": ""}
 
 
 @pytest.mark.parametrize(
@@ -264,7 +265,7 @@ def test_any_string_has_a_stable_key(tokenizer, text):
 @given(st.lists(phrases, max_size=5))
 def test_any_term_becomes_its_key(make_tokenizer, terms):
     tokenizer = make_tokenizer(terms)
-    for term, key in tokenizer._term_keys().items():
+    for term, key in keys_of_terms(tokenizer).items():
         assert tokenizer.key(key) == tokenizer.key(term) == key
         assert tokenizer(term) == tokenizer.join(list(tokenizer(term))) == ([key] if key else [])
 
@@ -337,14 +338,14 @@ def test_path_pickle_and_settings(tmp_path, caplog):
     tokenizer = Tokenizer(path)
     assert tokenizer.kb.terms == ("Heart Attack",)
     tokenizer("used")
-    data = json.loads(json.dumps(tokenizer._to_json()))
+    data = json.loads(json.dumps(tokenizer_settings()))
     assert data["segmenter"]["name"] == "jieba"
     with caplog.at_level(logging.WARNING):
-        for copy in (pickle.loads(pickle.dumps(tokenizer)), Tokenizer._from_json(data, path)):
+        for copy in (pickle.loads(pickle.dumps(tokenizer)), restore_tokenizer(data, path)):
             assert copy("heart attack") == ["heart_attack"]
         assert not caplog.text
         data["segmenter"]["version"] = "0.1"
-        Tokenizer._from_json(data, None)
+        restore_tokenizer(data, None)
     assert "cut differently" in caplog.text
 
 

@@ -5,10 +5,10 @@ import math
 import os
 import struct
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import IO, Any, Literal, TypeVar
+from typing import IO, Any, Generic, Literal, TypeVar
 
 import numpy as np
 from numpy.lib import format as npy
@@ -29,10 +29,14 @@ _PADDING_FIELD_ID = 0xD935
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of saved object, and the newest version of its layout."""
+    """A kind of saved object. `migrations[0]` turns the parts of version 1 into those of 2."""
 
     kind: str
-    version: int
+    migrations: tuple[Callable[[Parts], Parts], ...] = ()
+
+    @property
+    def version(self) -> int:
+        return len(self.migrations) + 1
 
     def save(self, target: PathLike | IO[bytes], parts: Parts) -> None:
         """Write `parts` to a path, aside and then renamed, or to an open binary file."""
@@ -53,7 +57,7 @@ class Format:
     def load(
         self, source: PathLike | IO[bytes], build: Callable[[Parts], Loaded], mmap: MapMode = None
     ) -> Loaded:
-        """Read the parts and pass them to `build`. Any fault in them becomes an InputError."""
+        """Pass the parts, in the newest layout, to `build`. A fault in them is an InputError."""
         if mmap not in (None, "r", "c"):
             raise InputError(f"mmap must be None, 'r' or 'c', not {mmap!r}.")
         if isinstance(source, str | os.PathLike):
@@ -65,11 +69,13 @@ class Format:
         self._check_start(source, name)
         try:
             with zipfile.ZipFile(source) as archive:
-                self._check_manifest(archive, name)
+                version = self._read_version(archive, name)
                 parts = {
                     member.filename.rpartition(".")[0]: _read(archive, member, source, mmap)
                     for member in archive.infolist()
                 }
+            for migrate in self.migrations[version - 1 :]:
+                parts = migrate(parts)
             return build(parts)
         except _WrongFileError:
             raise
@@ -103,7 +109,7 @@ class Format:
             )
         raise InputError(f"{name} is not a gensim-hmt {self.kind}{reason}")
 
-    def _check_manifest(self, archive: zipfile.ZipFile, name: str) -> None:
+    def _read_version(self, archive: zipfile.ZipFile, name: str) -> int:
         if _MANIFEST not in archive.namelist():
             raise _WrongFileError(f"{name} is a zip file, but not a gensim-hmt {self.kind}.")
         if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
@@ -116,6 +122,27 @@ class Format:
                 f"{name} was saved by a newer gensim-hmt (format {manifest['version']}; this one "
                 f"reads up to {self.version}). Upgrade gensim-hmt."
             )
+        if manifest["version"] < 1:
+            raise ValueError(f"there is no version {manifest['version']}")
+        return manifest["version"]
+
+
+@dataclass(frozen=True)
+class Schema(Generic[Loaded]):
+    """How one class is saved. `keys` maps each key in the file to the attribute that it holds.
+
+    The keys are spelled out so that renaming an attribute cannot change a file.
+    """
+
+    build: Callable[..., Loaded]
+    keys: Mapping[str, str]
+
+    def write(self, folder: str, record: Loaded) -> Parts:
+        return {f"{folder}/{key}": getattr(record, name) for key, name in self.keys.items()}
+
+    def read(self, folder: str, parts: Parts, **others: Any) -> Loaded:
+        saved = {name: parts[f"{folder}/{key}"] for key, name in self.keys.items()}
+        return self.build(**saved, **others)
 
 
 def spread(name: str, record: Any) -> Parts:

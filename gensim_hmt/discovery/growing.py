@@ -20,12 +20,12 @@ from gensim_hmt.discovery.features import cluster_words
 from gensim_hmt.discovery.proposals import Growth, ProposedPair, ProposedTerm
 from gensim_hmt.discovery.spans import Spans, read_spans
 from gensim_hmt.embedding.model import HMTWord2Vec
-from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
+from gensim_hmt.knowledge.base import KnowledgeBase, are_synonyms, as_knowledge_base
 from gensim_hmt.text.aliases import AliasPatterns
-from gensim_hmt.text.corpus import TokenizedCorpus
+from gensim_hmt.text.corpus import TokenizedCorpus, retokenized
 from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.passages import read_passages
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
 MAX_TAGGED_UNITS = 6_000_000
 _DOUBT = 1  # imagined sightings in which the string was no term
@@ -52,7 +52,11 @@ class _Text:
         return read_passages(files.source, files.encoding, files.text_field)
 
     def tokenized(self, tokenizer: Tokenizer) -> Iterable[list[str]]:
-        return self._files._with(tokenizer) if self._files else list(map(tokenizer, self._texts))
+        return (
+            retokenized(self._files, tokenizer)
+            if self._files
+            else list(map(tokenizer, self._texts))
+        )
 
 
 def grow_kb(
@@ -138,7 +142,7 @@ def grow_kb(
 
 
 def _new_keys(tokenizer: Tokenizer) -> Callable[[str], str]:
-    known = set(tokenizer._term_keys().values())
+    known = set(keys_of_terms(tokenizer).values())
 
     def new_key(text: str) -> str:
         key = tokenizer.key(text) if terms.may_be_a_term(text) else ""
@@ -212,8 +216,8 @@ def _add_seeds(growth: Growth, text: _Text, patterns: AliasPatterns, wv: KeyedVe
     pairs: list[ProposedPair] = []
     for pair in chain(stated, seeds.find_variants(kb), seeds.find_clusters(tokenizer, wv)):
         a, b = pair.first, pair.second
-        is_open = not (given.concepts_of(a) and given.concepts_of(b)) and not given._are_synonyms(
-            a, b
+        is_open = not (given.concepts_of(a) and given.concepts_of(b)) and not are_synonyms(
+            given, a, b
         )
         types = set(given.types_of(a)), set(given.types_of(b))
         is_mistyped = pair.method != "variant" and all(types) and types[0].isdisjoint(types[1])

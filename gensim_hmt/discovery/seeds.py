@@ -17,7 +17,7 @@ from gensim_hmt.text.abbreviations import find_definitions
 from gensim_hmt.text.aliases import AliasPatterns
 from gensim_hmt.text.mentions import stem
 from gensim_hmt.text.spelling import pieces_of
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 from gensim_hmt.text.units import is_han
 
 # Of the cosine distance, which is the mean of that of the corpus vectors and that of spelling.
@@ -31,7 +31,7 @@ _CONTRASTS = Contrasts(DEFAULT_CONTRASTS)
 
 
 def spellings_by_key(tokenizer: Tokenizer) -> dict[str, str]:
-    return {key: term for term, key in reversed(list(tokenizer._term_keys().items())) if key}
+    return {key: term for term, key in reversed(list(keys_of_terms(tokenizer).items())) if key}
 
 
 def find_stated(

@@ -16,6 +16,7 @@ from gensim_hmt.common.files import PathLike, check_writable, remove_leftovers
 from gensim_hmt.embedding import storage
 from gensim_hmt.embedding.settings import Settings
 from gensim_hmt.embedding.weights import fingerprint_rows
+from gensim_hmt.knowledge.base import kb_to_json
 
 if TYPE_CHECKING:
     from gensim_hmt.embedding.model import HMTWord2Vec
@@ -38,7 +39,7 @@ class Checkpoint:
 
     def start(self, model: "HMTWord2Vec", settings: Settings, corpus_digest: str) -> int:
         """Put `model` in the saved state, if resuming, and return the epochs that are done."""
-        terms = json.dumps(None if model.kb is None else model.kb._to_json())
+        terms = json.dumps(None if model.kb is None else kb_to_json(model.kb))
         self._run = {
             **{name: value for name, value in asdict(settings).items() if name != "workers"},
             "terminology": hashlib.sha256(terms.encode()).hexdigest(),

@@ -10,7 +10,7 @@ from gensim.models import KeyedVectors
 from scipy import sparse
 
 from gensim_hmt.knowledge.base import KnowledgeBase
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
 # A step visits all of a word's synonyms, so a huge concept must not make it slow or unstable.
 MAX_SYNONYMS = 32
@@ -49,7 +49,7 @@ class Links:
         self._kb = KnowledgeBase() if kb is None else kb
         self._wv = wv
         rows = wv.key_to_index
-        keys = {} if kb is None else tokenizer._term_keys()
+        keys = {} if kb is None else keys_of_terms(tokenizer)
         self.row_of_term = {term: rows[key] for term, key in keys.items() if key in rows}
 
     def types(self) -> sparse.csr_array:

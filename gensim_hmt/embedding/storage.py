@@ -8,15 +8,15 @@ import numpy as np
 
 from gensim_hmt.common.archive import Format, Parts
 from gensim_hmt.embedding.settings import Settings
-from gensim_hmt.knowledge.base import KnowledgeBase
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.knowledge.base import kb_from_json, kb_to_json
+from gensim_hmt.text.tokenizer import restore_tokenizer, tokenizer_settings
 
 if TYPE_CHECKING:
     from gensim_hmt.embedding.model import HMTWord2Vec
 
 Model = TypeVar("Model", bound="HMTWord2Vec")
 
-FORMAT = Format("model", 1)
+FORMAT = Format("model")
 
 _PLAIN_ATTRIBUTES = (
     "cbow_mean",
@@ -51,8 +51,8 @@ def take_apart(model: "HMTWord2Vec") -> Parts:
         "types": list(model._types),
         # Without a kb of its own, a model may still have its corpus's tokenizer.
         "has_kb": model.kb is not None,
-        "kb": None if text_kb is None else text_kb._to_json(),
-        "tokenizer": model.tokenizer._to_json(),
+        "kb": None if text_kb is None else kb_to_json(text_kb),
+        "tokenizer": tokenizer_settings(),
         "raw_vocab": model.raw_vocab,
         "keys": model.wv.index_to_key,
     }
@@ -75,9 +75,9 @@ def put_together(cls: type[Model], parts: Parts) -> Model:
     # A subclass's constructor may want other arguments.
     model = cls.__new__(cls)
     HMTWord2Vec.__init__(model, **parts["settings"])
-    kb = None if parts["kb"] is None else KnowledgeBase._from_json(parts["kb"])
+    kb = None if parts["kb"] is None else kb_from_json(parts["kb"])
     model.kb = kb if parts["has_kb"] else None
-    model.tokenizer = Tokenizer._from_json(parts["tokenizer"], kb)
+    model.tokenizer = restore_tokenizer(parts["tokenizer"], kb)
     model._types = tuple(parts["types"])
     model.__dict__.update({name: parts["state"][name] for name in _PLAIN_ATTRIBUTES})
     model.random.set_state(("MT19937", *parts["random"]))

@@ -16,7 +16,7 @@ from gensim_hmt.embedding.encoded import EncodedCorpus
 from gensim_hmt.embedding.sampling import keep_odds
 from gensim_hmt.embedding.sources import Sentences, Source
 from gensim_hmt.knowledge.base import KnowledgeBase
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
 TrimRule = Callable[[str, int, int], int]
 
@@ -138,7 +138,7 @@ class TermVocabulary(Word2Vec):
         least = self.term_min_count
         if self.kb is None or least is None:
             return trim_rule
-        keys = set(self.tokenizer._term_keys().values())
+        keys = set(keys_of_terms(self.tokenizer).values())
 
         def rule(word: str, count: int, min_count: int) -> int:
             verdict = trim_rule(word, count, min_count) if trim_rule else None

@@ -11,7 +11,7 @@ from gensim_hmt import __version__
 from gensim_hmt.common.archive import Format, Parts, gather
 from gensim_hmt.common.errors import InputError
 
-_FORMAT = Format("evaluation step", 1)
+_FORMAT = Format("evaluation step")
 
 
 @dataclass(frozen=True)

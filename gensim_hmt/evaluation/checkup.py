@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from gensim_hmt.common.arrays import count_matrix
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.knowledge.source import Skipped
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
 _N_SHOWN = 5
 
@@ -37,7 +37,7 @@ class Checkup:
     def of(
         cls, tokenizer: Tokenizer, skipped: list[Skipped], corpus: Iterable[list[str]] | None
     ) -> Self:
-        kb, keys = tokenizer.kb, tokenizer._term_keys()
+        kb, keys = tokenizer.kb, keys_of_terms(tokenizer)
         assert kb is not None
         named: defaultdict[str, dict[str, None]] = defaultdict(dict)
         for concept in kb.concepts.values():
@@ -102,7 +102,7 @@ def _cycles(kb: KnowledgeBase) -> list[list[str]]:
 def _coverage(
     tokenizer: Tokenizer, kb: KnowledgeBase, corpus: Iterable[list[str]]
 ) -> dict[str, Any]:
-    keys, counts = tokenizer._term_keys(), Counter(chain.from_iterable(corpus))
+    keys, counts = keys_of_terms(tokenizer), Counter(chain.from_iterable(corpus))
     found = [term for term in kb if counts[keys[term]]]
     return {
         "found": len(found),

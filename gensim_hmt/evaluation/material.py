@@ -16,7 +16,7 @@ from gensim_hmt.common.arrays import Positions, unit_sparse_rows
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.text.spelling import pieces_of
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 from gensim_hmt.text.units import is_han
 
 _HELD_EVERY = 10
@@ -60,7 +60,7 @@ class Material:
                 (train if number % _HELD_EVERY else held).write(line)
                 counts.update(line.decode().split() if number % _HELD_EVERY else ())
                 n_tokens += len(tokens)
-        terms = set(tokenizer._term_keys().values())
+        terms = set(keys_of_terms(tokenizer).values())
         kept = {key: n for key, n in counts.most_common() if n >= min_count or key in terms}
         if len(terms & kept.keys()) < 2:
             raise InputError(
@@ -77,7 +77,9 @@ class Material:
     @cached_property
     def row_of_term(self) -> dict[str, int]:
         rows = self.row_of_key
-        return {term: rows[key] for term, key in self.tokenizer._term_keys().items() if key in rows}
+        return {
+            term: rows[key] for term, key in keys_of_terms(self.tokenizer).items() if key in rows
+        }
 
     @cached_property
     def spellings(self) -> list[str]:

@@ -30,8 +30,8 @@ from gensim_hmt.evaluation.ranking import LEAST_QUERIES, RankingTask
 from gensim_hmt.evaluation.ratings import LEAST_PAIRS, Ratings
 from gensim_hmt.evaluation.results import Evaluation, summarize
 from gensim_hmt.evaluation.splits import LEAST_FAMILIES, Split, Synonyms, make_split
-from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
-from gensim_hmt.text.corpus import TokenizedCorpus
+from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base, kb_to_json
+from gensim_hmt.text.corpus import TokenizedCorpus, retokenized
 from gensim_hmt.text.tokenizer import Tokenizer
 
 logger = logging.getLogger(__name__)
@@ -100,7 +100,7 @@ def evaluate(
         (folder := Path(cache or scratch)).mkdir(parents=True, exist_ok=True)
         limits = budget["min_count"], _QUICK_TOKENS if quick else math.inf
         material = Material.write(_sentences(corpus, tokenizer), tokenizer, Path(scratch), *limits)
-        terms = hashlib.sha256(json.dumps(material.kb._to_json()).encode()).hexdigest()
+        terms = hashlib.sha256(json.dumps(kb_to_json(material.kb)).encode()).hexdigest()
         store = Cache(folder, [material.digest, terms, budget])
         run = _Run(Synonyms(material), budget, workers, store, rated, 800 if quick else 2000)
         return run.compare(splits, chosen, progress)
@@ -117,7 +117,7 @@ def _budget(quick: bool, seed: int, workers: int, given: dict[str, Any]) -> tupl
 
 def _sentences(corpus: Corpus, tokenizer: Tokenizer) -> Iterable[list[str]]:
     if isinstance(corpus, TokenizedCorpus):
-        return corpus._with(tokenizer)
+        return retokenized(corpus, tokenizer)
     if isinstance(corpus, str) or not isinstance(corpus, Iterable):
         return TokenizedCorpus(corpus, tokenizer)
     return (tokenizer(item) if isinstance(item, str) else item for item in corpus)

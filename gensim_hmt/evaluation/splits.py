@@ -13,6 +13,7 @@ from gensim_hmt.common.arrays import Positions, count_matrix
 from gensim_hmt.discovery.seeds import loose_spelling
 from gensim_hmt.evaluation.material import Material
 from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.text.tokenizer import keys_of_terms
 
 LEAST_FAMILIES = 20
 _TEST_SHARE, _DEV_SHARE = 0.25, 0.1
@@ -51,7 +52,7 @@ class Synonyms:
     @cached_property
     def family_of_term(self) -> dict[str, int]:
         """Terms share one if synonymy, a key or a loose spelling ties them, by any chain."""
-        keys = self.material.tokenizer._term_keys()
+        keys = keys_of_terms(self.material.tokenizer)
         ties: dict[object, list[str]] = dict(enumerate(map(list, self._members)))
         for term, key in keys.items():
             for tie in filter(None, (key, loose_spelling(term))):

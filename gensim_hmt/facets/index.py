@@ -18,7 +18,7 @@ from gensim_hmt.facets.reading import Bags, Reading
 from gensim_hmt.facets.vocabulary import Vocabulary, WordVectors
 from gensim_hmt.facets.weights import Schemes, weigh_mentions
 from gensim_hmt.text.mentions import Token
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import Tokenizer, mention_reader
 
 TEXT_FACET = "text"
 _DOCUMENTS_AT_ONCE = 4096
@@ -74,7 +74,7 @@ class Indexer:
             raise InputError("The documents hold no words, apart from numbers and stop words.")
         is_paper = settings.encoder == "paper"
         if is_paper and wv is None:
-            wv = WordVectors.of(train_word_vectors(reading, rng), tokenizer._reader)
+            wv = WordVectors.of(train_word_vectors(reading, rng), mention_reader(tokenizer))
         vocabulary = Vocabulary.build(reading, wv)
         bags = reading.count(vocabulary.rows)
         encoder: ClosedForm | PaperEncoder
@@ -100,7 +100,7 @@ class Indexer:
 
     def attend(self, text: str) -> tuple[list[Token], Floats]:
         """The tokens, and tokens x facets: their weights, which sum to 1 in each facet."""
-        tokens = self.tokenizer._reader.read(text)
+        tokens = mention_reader(self.tokenizer).read(text)
         bags = Reading.of([tokens], self.encoder.graph).count(self.encoder.vocabulary.rows)
         scores = self.encoder.attention(bags)
         totals = scores.sum(axis=0)
@@ -118,7 +118,7 @@ class Indexer:
 def _read(texts: Sequence[str], tokenizer: Tokenizer, graph: Graph, progress: bool) -> Reading:
     with progress_bar(progress, "Reading", "documents", len(texts)) as bar:
         bar.iterable = texts
-        return Reading.of(map(tokenizer._reader.read, bar), graph)
+        return Reading.of(map(mention_reader(tokenizer).read, bar), graph)
 
 
 def _encode(encoder: ClosedForm | PaperEncoder, bags: Bags, progress: bool) -> Rows:

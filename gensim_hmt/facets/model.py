@@ -30,7 +30,7 @@ from gensim_hmt.facets.vocabulary import WordVectors
 from gensim_hmt.facets.weights import Weights, check_scheme, own_weights
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
 from gensim_hmt.text.mentions import Mention
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import Tokenizer, mention_reader
 
 logger = logging.getLogger(__name__)
 
@@ -92,7 +92,11 @@ class FacetDoc2Vec:
             torch_parts("network")
         tokenizer = Tokenizer(KnowledgeBase() if kb is None else as_knowledge_base(kb))
         texts = tagged_texts(documents, (), 0)
-        wv = None if word_vectors is None else WordVectors.of(word_vectors, tokenizer._reader)
+        wv = (
+            None
+            if word_vectors is None
+            else WordVectors.of(word_vectors, mention_reader(tokenizer))
+        )
         if not texts:
             raise InputError("There are no documents, or their iterator was already used up.")
         self._progress, self._n_fitted = progress, len(texts)
@@ -203,7 +207,7 @@ class FacetDoc2Vec:
         """Each facet's share of the similarity, with the shared and related concepts."""
         rows = self._row(first), self._row(second)
         factors, cosines = self._compare(*rows, weights)
-        encoder, read = self._indexer.encoder, self._indexer.tokenizer._reader.read
+        encoder, read = self._indexer.encoder, mention_reader(self._indexer.tokenizer).read
         graph, estimated = encoder.graph, list(map(self.estimated_facets, (first, second)))
         found = [find_mentioned(read(self._texts[self._tags[row]]), graph) for row in rows]
         # Concepts with no type are shown under the text facet.

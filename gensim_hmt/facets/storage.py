@@ -8,18 +8,18 @@ from gensim_hmt.facets.paper import PaperEncoder
 from gensim_hmt.facets.projection import Projection
 from gensim_hmt.facets.vocabulary import Vocabulary
 from gensim_hmt.facets.weights import Schemes
-from gensim_hmt.knowledge.base import KnowledgeBase
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.knowledge.base import kb_from_json, kb_to_json
+from gensim_hmt.text.tokenizer import restore_tokenizer, tokenizer_settings
 
-FORMAT = Format("facet index", 1)
+FORMAT = Format("facet index")
 _CLOSED_FORM_ARRAYS = ("affinities", "ancestor_weights", "means")
 
 
 def take_apart(indexer: Indexer, rows: Rows) -> Parts:
     encoder = indexer.encoder
     parts: Parts = {
-        "kb": encoder.graph.kb._to_json(),
-        "tokenizer": indexer.tokenizer._to_json(),
+        "kb": kb_to_json(encoder.graph.kb),
+        "tokenizer": tokenizer_settings(),
         "masses": rows.masses,
         **{f"vectors/{number}": vectors for number, vectors in enumerate(rows.vectors)},
         **spread("vocabulary", encoder.vocabulary),
@@ -35,7 +35,7 @@ def take_apart(indexer: Indexer, rows: Rows) -> Parts:
 
 
 def put_together(parts: Parts) -> tuple[Indexer, Rows]:
-    kb = KnowledgeBase._from_json(parts["kb"])
+    kb = kb_from_json(parts["kb"])
     graph, vocabulary = graph_of(kb), Vocabulary(**gather("vocabulary", parts))
     encoder: ClosedForm | PaperEncoder
     if network := gather("network", parts):
@@ -50,7 +50,7 @@ def put_together(parts: Parts) -> tuple[Indexer, Rows]:
             ],
             **{name: parts[name] for name in _CLOSED_FORM_ARRAYS},
         )
-    tokenizer = Tokenizer._from_json(parts["tokenizer"], kb)
+    tokenizer = restore_tokenizer(parts["tokenizer"], kb)
     indexer = Indexer(tokenizer, encoder, Schemes(**gather("schemes", parts)))
     vectors = [parts[f"vectors/{number}"] for number in range(len(indexer.facets))]
     return indexer, Rows(vectors, parts["masses"])

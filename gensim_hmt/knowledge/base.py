@@ -242,15 +242,6 @@ class KnowledgeBase:
         found.pop(term, None)
         return tuple(found)
 
-    def _is_linked(self, term: str) -> bool:
-        return bool(self._concept_ids.get(term)) or term in self._partners
-
-    def _are_synonyms(self, first: str, second: str) -> bool:
-        ids = self._concept_ids.get(first)
-        if ids and not set(ids).isdisjoint(self._concept_ids.get(second, ())):
-            return True
-        return second in self._partners.get(first, ())
-
     def __len__(self) -> int:
         return len(self._terms)
 
@@ -329,6 +320,26 @@ class KnowledgeBase:
                 f"The saved knowledge base is damaged ({error!r}). Use another copy of the file."
             ) from error
         return kb
+
+
+def is_linked(kb: KnowledgeBase, term: str) -> bool:
+    """Whether `term` has a concept or a loose synonym."""
+    return bool(kb._concept_ids.get(term)) or term in kb._partners
+
+
+def are_synonyms(kb: KnowledgeBase, first: str, second: str) -> bool:
+    ids = kb._concept_ids.get(first)
+    if ids and not set(ids).isdisjoint(kb._concept_ids.get(second, ())):
+        return True
+    return second in kb._partners.get(first, ())
+
+
+def kb_to_json(kb: KnowledgeBase) -> dict[str, Any]:
+    return kb._to_json()
+
+
+def kb_from_json(data: Mapping[str, Any]) -> KnowledgeBase:
+    return KnowledgeBase._from_json(data)
 
 
 def as_knowledge_base(kb: KnowledgeBase | str | os.PathLike[str] | None) -> KnowledgeBase | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 
-from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.knowledge.base import KnowledgeBase, are_synonyms
 from gensim_hmt.knowledge.combining import rows_of
 from gensim_hmt.knowledge.rows import Pair, Row
 from gensim_hmt.review.items import Answer, Item
@@ -35,7 +35,7 @@ def revise(kb: KnowledgeBase, outcomes: Outcomes) -> KnowledgeBase:
     return KnowledgeBase(
         rows,
         synonyms=[pair for pair, is_same in said if is_same],
-        non_synonyms=[p for p, is_same in said if not is_same and not linked._are_synonyms(*p)],
+        non_synonyms=[p for p, is_same in said if not is_same and not are_synonyms(linked, *p)],
     )
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from gensim_hmt.review.database import Database
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
 N_EXAMPLES = 2
 _SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[.!?])\s+(?=[A-Z])")
@@ -13,7 +13,7 @@ _LONGEST = 600
 
 
 def store_sentences(database: Database, passages: Iterable[str], tokenizer: Tokenizer) -> None:
-    wanted, counts = set(tokenizer._term_keys().values()), Counter[str]()
+    wanted, counts = set(keys_of_terms(tokenizer).values()), Counter[str]()
     rows: dict[tuple[str, str], None] = {}
     for passage in passages:
         for sentence in _SENTENCE_END.split(passage.encode("utf-8", "replace").decode()):

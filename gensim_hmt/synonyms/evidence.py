@@ -10,9 +10,9 @@ from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.text.aliases import AliasPatterns
-from gensim_hmt.text.corpus import TokenizedCorpus
+from gensim_hmt.text.corpus import TokenizedCorpus, retokenized
 from gensim_hmt.text.passages import read_passages
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
 Corpus = TokenizedCorpus | PathLike | Iterable[str] | Iterable[Iterable[str]]
 
@@ -29,7 +29,7 @@ class Evidence:
 
     @classmethod
     def gather(cls, corpus: Corpus, tokenizer: Tokenizer) -> Self:
-        keys = set(tokenizer._term_keys().values())
+        keys = set(keys_of_terms(tokenizer).values())
         aliases: Counter[str] = Counter()
         together: Counter[str] = Counter()
         is_empty, least, patterns = True, 1, AliasPatterns()
@@ -66,7 +66,7 @@ def _passages_and_sentences(corpus: Corpus, tokenizer: Tokenizer) -> Iterator[st
     """Patterns need the raw text and co-occurrence the tokens, so both are given where known."""
     if isinstance(corpus, TokenizedCorpus):
         yield from read_passages(corpus.source, corpus.encoding, corpus.text_field)
-        yield from corpus._with(tokenizer)
+        yield from retokenized(corpus, tokenizer)
     elif isinstance(corpus, str) or not isinstance(corpus, Iterable):
         yield from _passages_and_sentences(TokenizedCorpus(corpus), tokenizer)
     else:

@@ -21,7 +21,7 @@ from gensim_hmt.synonyms.profiles import Strings
 from gensim_hmt.synonyms.reranker import Reranker
 from gensim_hmt.synonyms.search import Searcher
 from gensim_hmt.text.spelling import MAX_TERM_LENGTH, pieces_of
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def fit_searcher(
     pieces = _read_pieces(kb)
     with progress_bar(progress, "Fitting", "steps", 4) as bar:
         lexicon, known = Lexicon.build(pieces, corpus_vectors), Known.of(kb)
-        terms = Strings.read(kb.terms, list(tokenizer._term_keys().values()), pieces, lexicon, kb)
+        terms = Strings.read(kb.terms, list(keys_of_terms(tokenizer).values()), pieces, lexicon, kb)
         encoder = Encoder.untrained(lexicon, rng)
         no_edits = np.zeros(N_EDIT_WEIGHTS, np.float32)
         vectors = encoder.encode(lexicon, terms.inputs)

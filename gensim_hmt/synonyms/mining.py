@@ -11,6 +11,7 @@ from statistics import fmean
 
 import numpy as np
 
+from gensim_hmt.knowledge.base import are_synonyms
 from gensim_hmt.synonyms.retrieval import Points, distinct_pairs, retrieve
 from gensim_hmt.synonyms.search import Searcher
 from gensim_hmt.synonyms.sets import SynonymSet
@@ -121,7 +122,7 @@ class _Graph:
         if concept is not None:
             terms = (*(term for term in concept.terms if term in pool.row_of_term), *free)
             return SynonymSet(terms, score, concept.id, free) if len(terms) > 1 else None
-        new = tuple(a for a in free if not all(a == b or kb._are_synonyms(a, b) for b in free))
+        new = tuple(a for a in free if not all(a == b or are_synonyms(kb, a, b) for b in free))
         return SynonymSet(free, score, None, new) if len(free) > 1 else None
 
 

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from gensim_hmt.common.arrays import Positions
-from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.knowledge.base import KnowledgeBase, are_synonyms, is_linked
 from gensim_hmt.synonyms.features import Comparer, Encoded
 from gensim_hmt.synonyms.paper import PaperClassifier
 from gensim_hmt.synonyms.profiles import Strings
 from gensim_hmt.synonyms.reranker import Reranker
 from gensim_hmt.synonyms.retrieval import N_CANDIDATES, Points, retrieve
 from gensim_hmt.text.spelling import pieces_of
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
 Ranking = list[tuple[str, float]]
 Probabilities = NDArray[np.float64]
@@ -35,7 +35,7 @@ class Searcher:
 
     @cached_property
     def terms(self) -> Points:
-        keys, types = self.tokenizer._term_keys().values(), map(self.kb.types_of, self.kb)
+        keys, types = keys_of_terms(self.tokenizer).values(), map(self.kb.types_of, self.kb)
         return Points.of(self.kb.terms, list(keys), self.comparer.term_vectors, list(types))
 
     @cached_property
@@ -58,12 +58,12 @@ class Searcher:
         return Points.of(terms, self._keys(terms), vectors, list(map(self.kb.types_of, terms)))
 
     def encode(self, terms: Sequence[str]) -> Encoded:
-        is_linked = np.array([self.kb._is_linked(term) for term in terms], bool)
-        return self.comparer.encode(self._read(terms), is_linked)
+        linked = np.array([is_linked(self.kb, term) for term in terms], bool)
+        return self.comparer.encode(self._read(terms), linked)
 
     def verdict(self, first: str, second: str) -> bool | None:
         """Whether the terminology has these for synonyms, or None if it does not say."""
-        if first == second or self.kb._are_synonyms(first, second):
+        if first == second or are_synonyms(self.kb, first, second):
             return True
         return False if (first, second) in self.different else None
 
@@ -111,7 +111,7 @@ class Searcher:
         return rankings
 
     def _keys(self, terms: Sequence[str]) -> list[str]:
-        known = self.tokenizer._term_keys()
+        known = keys_of_terms(self.tokenizer)
         return [known[term] if term in known else self.tokenizer.key(term) for term in terms]
 
     def _read(self, terms: Sequence[str]) -> Strings:

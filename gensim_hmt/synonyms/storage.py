@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gensim_hmt.common.archive import Format, Parts, gather, spread
-from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.knowledge.base import kb_from_json, kb_to_json
 from gensim_hmt.synonyms.contrasts import Contrasts
 from gensim_hmt.synonyms.differences import N_EDIT_WEIGHTS
 from gensim_hmt.synonyms.encoder import Encoder
@@ -16,16 +16,16 @@ from gensim_hmt.synonyms.network import Network
 from gensim_hmt.synonyms.paper import PaperClassifier
 from gensim_hmt.synonyms.reranker import Reranker
 from gensim_hmt.synonyms.search import Searcher
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.text.tokenizer import restore_tokenizer, tokenizer_settings
 
-FORMAT = Format("finder", 1)
+FORMAT = Format("finder")
 
 
 def take_apart(searcher: Searcher) -> Parts:
     comparer, scorer = searcher.comparer, searcher.scorer
     parts: Parts = {
-        "kb": searcher.kb._to_json(),
-        "tokenizer": searcher.tokenizer._to_json(),
+        "kb": kb_to_json(searcher.kb),
+        "tokenizer": tokenizer_settings(),
         "contrasts": comparer.contrasts.groups,
         "edits/positions": np.flatnonzero(comparer.edit_weights).astype(np.int32),
         "edits/weights": comparer.edit_weights[comparer.edit_weights != 0],
@@ -44,7 +44,7 @@ def take_apart(searcher: Searcher) -> Parts:
 
 
 def put_together(parts: Parts) -> Searcher:
-    kb = KnowledgeBase._from_json(parts["kb"])
+    kb = kb_from_json(parts["kb"])
     edit_weights = np.zeros(N_EDIT_WEIGHTS, np.float32)
     edit_weights[parts["edits/positions"]] = parts["edits/weights"]
     comparer = Comparer(
@@ -66,4 +66,4 @@ def put_together(parts: Parts) -> Searcher:
             for number, depth in enumerate(parts["reranker/networks"])
         ]
         scorer = replace(Reranker(**gather("reranker", parts)), networks=networks)
-    return Searcher(kb, Tokenizer._from_json(parts["tokenizer"], kb), comparer, scorer)
+    return Searcher(kb, restore_tokenizer(parts["tokenizer"], kb), comparer, scorer)

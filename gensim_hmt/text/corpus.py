@@ -4,7 +4,6 @@ import os
 import reprlib
 from collections.abc import Iterator
 from copy import copy
-from typing import Self
 
 from gensim_hmt.common.checks import count_workers
 from gensim_hmt.common.errors import InputError
@@ -69,12 +68,6 @@ class TokenizedCorpus:
         passages = read_passages(self.source, self.encoding, self.text_field)
         return tokenize_all(passages, self.tokenizer, count_workers(workers))
 
-    def _with(self, tokenizer: Tokenizer) -> Self:
-        """The same text under another tokenizer."""
-        corpus = copy(self)
-        corpus.tokenizer = tokenizer
-        return corpus
-
     def _stamp(self) -> tuple[object, ...]:
         """A hashable value that, within one process, changes if the files or settings do."""
         files = []
@@ -91,3 +84,10 @@ class TokenizedCorpus:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({os.fspath(self.source)!r}, {self.tokenizer!r})"
+
+
+def retokenized(corpus: TokenizedCorpus, tokenizer: Tokenizer) -> TokenizedCorpus:
+    """The same text under another tokenizer."""
+    corpus = copy(corpus)
+    corpus.tokenizer = tokenizer
+    return corpus

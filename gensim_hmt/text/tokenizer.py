@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import groupby
 from operator import attrgetter
 from types import MappingProxyType
-from typing import Any, Self
+from typing import Any
 
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
@@ -193,27 +193,6 @@ class Tokenizer:
     def _token_pieces(self) -> Memo[Piece]:
         return Memo(self._token_piece)
 
-    def _term_keys(self) -> Mapping[str, str]:
-        """Each of the terminology's spellings, in order, with its key ("" if it has none)."""
-        return MappingProxyType(self._linker.key_of_term)
-
-    def _to_json(self) -> dict[str, Any]:
-        """What decides the tokens, apart from the terminology."""
-        return {"rules": _RULES, "segmenter": describe_segmenter()}
-
-    @classmethod
-    def _from_json(cls, data: Mapping[str, Any], kb: KnowledgeBase | None) -> Self:
-        """The inverse of `_to_json`. Logs a warning if the tokens may differ from those then."""
-        tokenizer = cls(kb)
-        if data != (settings := tokenizer._to_json()):
-            logger.warning(
-                "The tokenizer was saved with %s but now has %s, so some text may be cut "
-                "differently. Train again if words that you expect are missing.",
-                data,
-                settings,
-            )
-        return tokenizer
-
     def __getstate__(self) -> dict[str, Any]:
         return {
             name: value
@@ -223,6 +202,32 @@ class Tokenizer:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._kb!r})"
+
+
+def keys_of_terms(tokenizer: Tokenizer) -> Mapping[str, str]:
+    """Each of the terminology's spellings, in order, with its key ("" if it has none)."""
+    return MappingProxyType(tokenizer._linker.key_of_term)
+
+
+def mention_reader(tokenizer: Tokenizer) -> MentionReader:
+    return tokenizer._reader
+
+
+def tokenizer_settings() -> dict[str, Any]:
+    """What decides the tokens, apart from the terminology."""
+    return {"rules": _RULES, "segmenter": describe_segmenter()}
+
+
+def restore_tokenizer(saved: Mapping[str, Any], kb: KnowledgeBase | None) -> Tokenizer:
+    """Logs a warning if the tokens may differ from those under the `saved` settings."""
+    if saved != (settings := tokenizer_settings()):
+        logger.warning(
+            "The tokenizer was saved with %s but now has %s, so some text may be cut "
+            "differently. Train again if words that you expect are missing.",
+            saved,
+            settings,
+        )
+    return Tokenizer(kb)
 
 
 def _checked(text: str, what: str) -> str:
