@@ -11,6 +11,7 @@ import tempfile
 
 from gensim_hmt import HMTWord2Vec, TokenizedCorpus, train_on_ray
 from gensim_hmt.cluster.connection import keeping_local
+from gensim_hmt.embedding.model import corpus_vectors
 
 NODE = {"num_cpus": 1, "object_store_memory": 10**9, "node_ip_address": "127.0.0.1"}
 
@@ -23,7 +24,7 @@ def main() -> None:
     args = parser.parse_args()
 
     def score(label: str, model: HMTWord2Vec, **more: object) -> None:
-        vectors = {"composed": model.wv, "blended": model._corpus_vectors()}
+        vectors = {"composed": model.wv, "blended": corpus_vectors(model)}
         found = {
             k: score_vectors(wv, model.key_for, args.data, "en", args.split)
             for k, wv in vectors.items()

@@ -20,6 +20,7 @@ from gensim_hmt import HMTWord2Vec, TokenizedCorpus, Tokenizer
 from gensim_hmt.common.nearest import nearest
 from gensim_hmt.embedding import composing
 from gensim_hmt.embedding.links import Links
+from gensim_hmt.embedding.model import corpus_vectors
 
 RIVALS = {
     "our settings": {"window": 10, "epochs": 10, "alpha": 0.05},
@@ -54,7 +55,7 @@ def correlations(model: HMTWord2Vec, wv: KeyedVectors, data: Path) -> dict[str, 
 def kept_neighbours(model: HMTWord2Vec, terms: set[int]) -> float:
     """The share of 2,000 frequent words' ten nearest other words that composing leaves in place."""
     words = [row for row in range(len(model.wv)) if row not in terms]
-    units = (wv.get_normed_vectors()[words] for wv in (model._corpus_vectors(), model.wv))
+    units = (wv.get_normed_vectors()[words] for wv in (corpus_vectors(model), model.wv))
     before, after = (nearest(unit[:2000], unit, 11)[0][:, 1:] for unit in units)
     return np.mean([len(np.intersect1d(a, b)) / 10 for a, b in zip(before, after, strict=True)])
 

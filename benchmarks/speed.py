@@ -17,6 +17,7 @@ from statistics import median
 from gensim.models import KeyedVectors, Word2Vec
 
 from gensim_hmt import HMTWord2Vec, KnowledgeBase, TokenizedCorpus, Tokenizer
+from gensim_hmt.embedding.model import corpus_vectors
 from gensim_hmt.embedding.settings import FAST_SETTINGS
 
 MAIN = {"vector_size": 200, "negative": 20, "window": 5, "sample": 1e-3, "alpha": 0.025}
@@ -48,7 +49,7 @@ def measure(model: object, key, data: Path, split: str) -> dict[str, float]:
     if isinstance(model, Path):
         found = {"p@1": KeyedVectors.load_word2vec_format(model)}
     elif isinstance(model, HMTWord2Vec):
-        found = {"p@1": model.wv, "corpus p@1": model._corpus_vectors()}
+        found = {"p@1": model.wv, "corpus p@1": corpus_vectors(model)}
     else:
         found = {"p@1": model.wv}
     scores = {name: score_vectors(wv, key, data, "en", split)["p@1"] for name, wv in found.items()}

@@ -13,6 +13,7 @@ from gensim_hmt import HMTWord2Vec, Tokenizer
 from gensim_hmt.discovery.features import cluster_words
 from gensim_hmt.discovery.spans import read_spans
 from gensim_hmt.discovery.terms import learn_from_spans
+from gensim_hmt.embedding.model import corpus_vectors
 
 
 def main() -> None:
@@ -28,7 +29,7 @@ def main() -> None:
         started = time.process_time()
         model = HMTWord2Vec.load(cached(f"{language}.hmt"))
         tokenizer = Tokenizer() if args.no_terms else model.tokenizer
-        wv, rng = model._corpus_vectors(), np.random.default_rng(1)
+        wv, rng = corpus_vectors(model), np.random.default_rng(1)
         tagger = learn_from_spans(train, tokenizer, cluster_words(wv, 1), wv, args.tagger, rng)
         gold = {(row, *span) for row, (_, spans) in enumerate(test) for span in spans}
         found = {(row, *span) for row, (text, _) in enumerate(test) for span, _ in tagger.tag(text)}

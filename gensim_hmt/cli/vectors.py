@@ -68,6 +68,7 @@ def train(
     Settings that are left out have the defaults of HMTWord2Vec.
     """
     from gensim_hmt import HMTWord2Vec, TokenizedCorpus, Tokenizer, train_on_ray
+    from gensim_hmt.embedding.model import words_per_second
     from gensim_hmt.embedding.settings import FAST_SETTINGS, PAPER_SETTINGS
 
     if paper and fast:
@@ -94,7 +95,7 @@ def train(
 
     coverage = model.kb_coverage() if kb else None
     seconds = time.perf_counter() - started
-    speed = model._words_read / model.total_train_time
+    speed = words_per_second(model)
     if as_json:
         counts = coverage and {k: v for k, v in asdict(coverage).items() if k != "missing"}
         console.print_json(

@@ -19,7 +19,7 @@ from gensim_hmt.discovery.classifier import predict_types
 from gensim_hmt.discovery.features import cluster_words
 from gensim_hmt.discovery.proposals import Growth, ProposedPair, ProposedTerm
 from gensim_hmt.discovery.spans import Spans, read_spans
-from gensim_hmt.embedding.model import HMTWord2Vec
+from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors
 from gensim_hmt.knowledge.base import KnowledgeBase, are_synonyms, as_knowledge_base
 from gensim_hmt.text.aliases import AliasPatterns
 from gensim_hmt.text.corpus import TokenizedCorpus, retokenized
@@ -122,7 +122,7 @@ def grow_kb(
     elif not isinstance(model, HMTWord2Vec) or not len(model.wv):
         raise InputError(f"model must be a trained HMTWord2Vec, not {reprlib.repr(model)}.")
 
-    wv = model._corpus_vectors()
+    wv = corpus_vectors(model)
     clusters = cluster_words(wv, seed)
     sentences, share = terms.sample_sentences(map(normalize, text), MAX_TAGGED_UNITS, rng)
     learned = (

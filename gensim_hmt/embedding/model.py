@@ -1,5 +1,6 @@
 """HMTWord2Vec: skip-gram that also learns from a terminology's types and synonyms."""
 
+import copy
 import logging
 import time
 from collections.abc import Callable, Iterable
@@ -12,6 +13,7 @@ from gensim.models.callbacks import CallbackAny2Vec
 from scipy.special import expit, softmax
 
 from gensim_hmt.common.archive import MapMode
+from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.checks import whole_number
 from gensim_hmt.common.errors import DivergenceError, InputError
 from gensim_hmt.common.files import PathLike
@@ -396,6 +398,26 @@ class HMTWord2Vec(WeightedModel):
         if the file is damaged, foreign or from a newer release.
         """
         return storage.FORMAT.load(fname, lambda parts: storage.put_together(cls, parts), mmap)
+
+
+def corpus_vectors(model: HMTWord2Vec) -> KeyedVectors:
+    """`wv` before it is composed, for those who learn from spelling and synonyms themselves."""
+    if model.vector_mode != "composed":
+        return model.wv
+    model._check_shapes()
+    wv = copy.copy(model.wv)
+    wv.vectors, wv.norms = model._weights().derive_vectors("blended"), None
+    return wv
+
+
+def input_vectors(model: HMTWord2Vec) -> Floats:
+    """V, with a row for each word of `wv`. It is the model's own array, not a copy."""
+    return model._inputs
+
+
+def words_per_second(model: HMTWord2Vec) -> float:
+    """The speed of a model that one call has just trained, without a checkpoint's epochs."""
+    return float(model._words_read / model.total_train_time)
 
 
 def choose_tokenizer(sentences: Sentences | None, kb: KnowledgeBase | None) -> Tokenizer:

@@ -167,15 +167,6 @@ class WeightedModel(TermVocabulary):
         self._inputs[edited] = self.wv.vectors[edited]
         self._fingerprints = current
 
-    def _corpus_vectors(self) -> KeyedVectors:
-        """`wv` before it is composed, for those who learn from spelling and synonyms themselves."""
-        if self.vector_mode != "composed":
-            return self.wv
-        self._check_shapes()
-        wv = copy.copy(self.wv)
-        wv.vectors, wv.norms = self._weights().derive_vectors("blended"), None
-        return wv
-
     def _publish(self, locks: Floats, composer: Composer) -> None:
         vectors = self._weights().derive_vectors(self.vector_mode)
         if self.vector_mode == "composed":

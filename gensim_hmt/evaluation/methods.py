@@ -13,7 +13,7 @@ from scipy import sparse
 from gensim_hmt.common.archive import Parts
 from gensim_hmt.common.arrays import Floats, Positions, unit_rows
 from gensim_hmt.common.errors import import_extra
-from gensim_hmt.embedding.model import HMTWord2Vec
+from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors, input_vectors
 from gensim_hmt.evaluation.cache import Cache
 from gensim_hmt.evaluation.material import Material
 from gensim_hmt.evaluation.splits import Split
@@ -68,8 +68,10 @@ class Bench:
             mode = "input" if changes else "composed"
             model = HMTWord2Vec(kb=self.split.kb, vector_mode=mode, **self._settings(), **changes)
             rows = [model.wv.key_to_index[key] for key in self.material.keys]
-            derived = {} if changes else {"blended": model._corpus_vectors(), "composed": model.wv}
-            return {"input": model._inputs[rows]} | {k: v.vectors[rows] for k, v in derived.items()}
+            derived = {} if changes else {"blended": corpus_vectors(model), "composed": model.wv}
+            return {"input": input_vectors(model)[rows]} | {
+                k: v.vectors[rows] for k, v in derived.items()
+            }
 
         return self.cache.get("hmt", train, self.split.name, changes)[part]
 

@@ -12,7 +12,7 @@ from gensim_hmt.common.archive import MapMode, Parts
 from gensim_hmt.common.checks import label_among, listed, one_of, real_number, whole_number
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike, check_writable
-from gensim_hmt.embedding.model import HMTWord2Vec
+from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
 from gensim_hmt.synonyms import storage
 from gensim_hmt.synonyms.contrasts import DEFAULT_CONTRASTS, Contrasts
@@ -110,7 +110,7 @@ class SynonymFinder:
             raise InputError("This finder has no model to fit from. Use refit(kb).")
         if not len(self._model.wv):
             raise InputError("The model has no vectors yet. Train it first.")
-        wv, tokenizer = self._model._corpus_vectors(), self._model.tokenizer
+        wv, tokenizer = corpus_vectors(self._model), self._model.tokenizer
         tokenizer = tokenizer if self._kb is tokenizer.kb else Tokenizer(self._kb)
         searcher = fit_searcher(
             self._kb,
