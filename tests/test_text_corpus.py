@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 from itertools import islice
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -16,6 +17,8 @@ from hypothesis import strategies as st
 
 from gensim_hmt import HMTError, InputError, KnowledgeBase, TokenizedCorpus, Tokenizer
 from gensim_hmt.text import parallel
+from gensim_hmt.text.corpus import iterate_with, stamp_of
+from gensim_hmt.text.inputs import RawText, passages_and_sentences, sentences_of
 from gensim_hmt.text.passages import read_passages
 
 PASSAGES = ["A heart attack.", "头痛，发热", "naïve"]
@@ -162,13 +165,13 @@ def test_bad_arguments_are_refused(tmp_path, argument):
 def test_stamp_follows_files_and_settings(tmp_path, tokenizer):
     path = write(tmp_path / "a.txt", "one")
     corpus = TokenizedCorpus(tmp_path)
-    assert corpus._stamp() == TokenizedCorpus(tmp_path, workers=1)._stamp()
-    stamps = {corpus._stamp(), TokenizedCorpus(tmp_path, tokenizer)._stamp()}
-    stamps.add(TokenizedCorpus(tmp_path, encoding="cp1252")._stamp())
+    assert stamp_of(corpus) == stamp_of(TokenizedCorpus(tmp_path, workers=1))
+    stamps = {stamp_of(corpus), stamp_of(TokenizedCorpus(tmp_path, tokenizer))}
+    stamps.add(stamp_of(TokenizedCorpus(tmp_path, encoding="cp1252")))
     os.utime(path, (1, 1))
-    stamps.add(corpus._stamp())
+    stamps.add(stamp_of(corpus))
     write(tmp_path / "b.txt", "two")
-    stamps.add(corpus._stamp())
+    stamps.add(stamp_of(corpus))
     assert len(stamps) == 5
 
 
@@ -191,7 +194,7 @@ class TestWorkers:
 
     def test_same_tokens_in_the_same_order(self, corpus):
         sentences = list(corpus)
-        assert sentences == list(corpus._iterate(1))
+        assert sentences == list(iterate_with(corpus, 1))
         assert [corpus.tokenizer.join(sentence) for sentence in sentences] == sentences
 
     def test_small_input_starts_no_process(self, tmp_path):
@@ -247,3 +250,19 @@ except KeyboardInterrupt:
                 os.killpg(script.pid, signal.SIGINT)
             # The workers share these pipes, so this returns only once they have ended too.
             assert script.communicate(timeout=30) == ("" if kill else "interrupted\n", "")
+
+
+@pytest.mark.parametrize("form", [str, Path, TokenizedCorpus, list, iter])
+def test_each_form_of_a_corpus_gives_the_same_text_and_tokens(tmp_path, form):
+    texts, tokens = ["A heart attack.", "No pain"], [["a", "heart_attack"], ["no", "pain"]]
+    (path := tmp_path / "corpus.txt").write_text("\n".join(texts))
+    tokenizer = Tokenizer(KnowledgeBase(["heart attack"]))
+    given = texts if form in (list, iter) else path
+    assert list(sentences_of(form(given), tokenizer)) == tokens
+    both = list(passages_and_sentences(form(given), tokenizer))
+    assert [item for item in both if isinstance(item, list)] == tokens
+    assert [item.strip() for item in both if isinstance(item, str)] == texts
+    raw = RawText(form(given))
+    sentences = raw.tokenized(tokenizer)
+    assert list(sentences) == list(sentences) == tokens
+    assert [text.strip() for text in raw] == texts

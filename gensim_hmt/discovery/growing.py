@@ -2,14 +2,14 @@
 
 import reprlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 from gensim.models import KeyedVectors
 
-from gensim_hmt.common.checks import listed, one_of, real_number, whole_number
+from gensim_hmt.common.checks import one_of, real_number, whole_number
 from gensim_hmt.common.errors import InputError, import_extra
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.common.normalize import normalize
@@ -22,45 +22,16 @@ from gensim_hmt.discovery.spans import Spans, read_spans
 from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors
 from gensim_hmt.knowledge.base import KnowledgeBase, are_synonyms, as_knowledge_base
 from gensim_hmt.text.aliases import AliasPatterns
-from gensim_hmt.text.corpus import TokenizedCorpus, retokenized
+from gensim_hmt.text.inputs import RawCorpus, RawText
 from gensim_hmt.text.memo import Memo
-from gensim_hmt.text.passages import read_passages
 from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
 MAX_TAGGED_UNITS = 6_000_000
 _DOUBT = 1  # imagined sightings in which the string was no term
 
 
-class _Text:
-    """A corpus that can be read again and again, raw or with any tokenizer."""
-
-    def __init__(self, corpus: TokenizedCorpus | PathLike | Iterable[str]) -> None:
-        self._files: TokenizedCorpus | None = None
-        self._texts: list[str] = []
-        if isinstance(corpus, TokenizedCorpus):
-            self._files = corpus
-        elif isinstance(corpus, str) or not isinstance(corpus, Iterable):
-            self._files = TokenizedCorpus(corpus)
-        else:
-            self._texts = listed("corpus", corpus)
-            if not self._texts or not all(isinstance(text, str) for text in self._texts):
-                raise InputError(f"corpus must be a path or raw texts, not {reprlib.repr(corpus)}.")
-
-    def __iter__(self) -> Iterator[str]:
-        if (files := self._files) is None:
-            return iter(self._texts)
-        return read_passages(files.source, files.encoding, files.text_field)
-
-    def tokenized(self, tokenizer: Tokenizer) -> Iterable[list[str]]:
-        return (
-            retokenized(self._files, tokenizer)
-            if self._files
-            else list(map(tokenizer, self._texts))
-        )
-
-
 def grow_kb(
-    corpus: TokenizedCorpus | PathLike | Iterable[str],
+    corpus: RawCorpus,
     kb: KnowledgeBase | PathLike | None = None,
     *,
     model: HMTWord2Vec | None = None,
@@ -110,7 +81,7 @@ def grow_kb(
         if spans is None:
             raise InputError("The neural tagger would learn the terminology by rote. Give spans=.")
         import_extra("torch", "torch", "The neural tagger")
-    text, patterns, rng = _Text(corpus), AliasPatterns(cues), np.random.default_rng(seed)
+    text, patterns, rng = RawText(corpus), AliasPatterns(cues), np.random.default_rng(seed)
     labelled = None if spans is None else read_spans(spans)
     given = as_knowledge_base(kb) or KnowledgeBase()
     tokenizer = Tokenizer(given)
@@ -156,7 +127,7 @@ def _count(
     share: float,
     min_count: int,
     threshold: float,
-    text: _Text,
+    text: RawText,
     given: KnowledgeBase,
 ) -> list[ProposedTerm]:
     """A term's confidence is its mean chance over all its occurrences, tagged or not."""
@@ -191,7 +162,7 @@ def _mark_variants(found: list[ProposedTerm], given: KnowledgeBase) -> tuple[Pro
     return tuple(sorted(marked, key=lambda new: new.method == "variant"))
 
 
-def _add_seeds(growth: Growth, text: _Text, patterns: AliasPatterns, wv: KeyedVectors) -> Growth:
+def _add_seeds(growth: Growth, text: RawText, patterns: AliasPatterns, wv: KeyedVectors) -> Growth:
     kb, given = growth.kb, growth.given
     tokenizer = Tokenizer(kb)
     stated = seeds.find_stated(text, tokenizer, patterns)

@@ -9,7 +9,7 @@ from typing import Any
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.common.progress import progress_bar
-from gensim_hmt.text.corpus import TokenizedCorpus
+from gensim_hmt.text.corpus import TokenizedCorpus, iterate_with, stamp_of
 from gensim_hmt.text.passages import read_lines
 from gensim_hmt.text.tokenizer import Tokenizer
 
@@ -56,7 +56,7 @@ class Source:
             status = (path := Path(self._corpus_file).resolve()).stat()
             return path, status.st_size, status.st_mtime_ns
         if type(self._sentences) is TokenizedCorpus:
-            return self._sentences._stamp()
+            return stamp_of(self._sentences)
         return self._sentences if self.is_one_shot else None
 
     def __iter__(self) -> Iterator[list[str]]:
@@ -78,7 +78,7 @@ class Source:
         if self._corpus_file is not None:
             return (line.split() for _, line in read_lines(Path(self._corpus_file), None))
         if type(self._sentences) is TokenizedCorpus and self._sentences.workers is None:
-            return self._sentences._iterate(self._workers)
+            return iterate_with(self._sentences, self._workers)
         assert self._sentences is not None
         return self._sentences
 

@@ -31,12 +31,10 @@ from gensim_hmt.evaluation.ratings import LEAST_PAIRS, Ratings
 from gensim_hmt.evaluation.results import Evaluation, summarize
 from gensim_hmt.evaluation.splits import LEAST_FAMILIES, Split, Synonyms, make_split
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base, kb_to_json
-from gensim_hmt.text.corpus import TokenizedCorpus, retokenized
+from gensim_hmt.text.inputs import Corpus, sentences_of
 from gensim_hmt.text.tokenizer import Tokenizer
 
 logger = logging.getLogger(__name__)
-
-Corpus = TokenizedCorpus | PathLike | Iterable[str] | Iterable[list[str]]
 
 _BUDGET = ("vector_size", "window", "negative", "sample", "alpha", "epochs", "min_count")
 _QUICK_BUDGET = {"vector_size": 100, "window": 5, "epochs": 4}
@@ -99,7 +97,9 @@ def evaluate(
     with tempfile.TemporaryDirectory() as scratch:
         (folder := Path(cache or scratch)).mkdir(parents=True, exist_ok=True)
         limits = budget["min_count"], _QUICK_TOKENS if quick else math.inf
-        material = Material.write(_sentences(corpus, tokenizer), tokenizer, Path(scratch), *limits)
+        material = Material.write(
+            sentences_of(corpus, tokenizer), tokenizer, Path(scratch), *limits
+        )
         terms = hashlib.sha256(json.dumps(kb_to_json(material.kb)).encode()).hexdigest()
         store = Cache(folder, [material.digest, terms, budget])
         run = _Run(Synonyms(material), budget, workers, store, rated, 800 if quick else 2000)
@@ -113,14 +113,6 @@ def _budget(quick: bool, seed: int, workers: int, given: dict[str, Any]) -> tupl
     budget: dict[str, Any] = defaults | (_QUICK_BUDGET if quick else {}) | given | {"seed": seed}
     checked = HMTWord2Vec(workers=workers, **budget)
     return {name: getattr(checked, name) for name in budget}, checked.workers
-
-
-def _sentences(corpus: Corpus, tokenizer: Tokenizer) -> Iterable[list[str]]:
-    if isinstance(corpus, TokenizedCorpus):
-        return retokenized(corpus, tokenizer)
-    if isinstance(corpus, str) or not isinstance(corpus, Iterable):
-        return TokenizedCorpus(corpus, tokenizer)
-    return (tokenizer(item) if isinstance(item, str) else item for item in corpus)
 
 
 @dataclass

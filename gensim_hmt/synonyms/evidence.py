@@ -1,20 +1,16 @@
 """What a corpus says of pairs of terms: that one is another's alias, or that they co-occur."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 from gensim_hmt.common.errors import InputError
-from gensim_hmt.common.files import PathLike
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.text.aliases import AliasPatterns
-from gensim_hmt.text.corpus import TokenizedCorpus, retokenized
-from gensim_hmt.text.passages import read_passages
+from gensim_hmt.text.inputs import Corpus, passages_and_sentences
 from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
-
-Corpus = TokenizedCorpus | PathLike | Iterable[str] | Iterable[Iterable[str]]
 
 _REACH = 4
 _MAX_PAIRS = 3_000_000
@@ -33,7 +29,7 @@ class Evidence:
         aliases: Counter[str] = Counter()
         together: Counter[str] = Counter()
         is_empty, least, patterns = True, 1, AliasPatterns()
-        for passage in _passages_and_sentences(corpus, tokenizer):
+        for passage in passages_and_sentences(corpus, tokenizer):
             is_empty = False
             if isinstance(passage, str):
                 found = patterns.find(normalize(passage), tokenizer, keys)
@@ -60,22 +56,6 @@ class Evidence:
 
 def pair_name(first: str, second: str) -> str:
     return f"{first} {second}" if first < second else f"{second} {first}"
-
-
-def _passages_and_sentences(corpus: Corpus, tokenizer: Tokenizer) -> Iterator[str | list[str]]:
-    """Patterns need the raw text and co-occurrence the tokens, so both are given where known."""
-    if isinstance(corpus, TokenizedCorpus):
-        yield from read_passages(corpus.source, corpus.encoding, corpus.text_field)
-        yield from retokenized(corpus, tokenizer)
-    elif isinstance(corpus, str) or not isinstance(corpus, Iterable):
-        yield from _passages_and_sentences(TokenizedCorpus(corpus), tokenizer)
-    else:
-        for item in corpus:
-            if isinstance(item, str):
-                yield item
-                yield tokenizer(item)
-            else:
-                yield tokenizer.join(item)
 
 
 def _find_neighbours(tokens: list[str], keys: Container[str]) -> Iterator[str]:

@@ -3,7 +3,6 @@
 import os
 import reprlib
 from collections.abc import Iterator
-from copy import copy
 
 from gensim_hmt.common.checks import count_workers
 from gensim_hmt.common.errors import InputError
@@ -61,33 +60,28 @@ class TokenizedCorpus:
         self.workers = workers
 
     def __iter__(self) -> Iterator[list[str]]:
-        return self._iterate(self.workers)
-
-    def _iterate(self, workers: int | None) -> Iterator[list[str]]:
-        """Iterate with this many workers. Closing or dropping the iterator stops them."""
-        passages = read_passages(self.source, self.encoding, self.text_field)
-        return tokenize_all(passages, self.tokenizer, count_workers(workers))
-
-    def _stamp(self) -> tuple[object, ...]:
-        """A hashable value that, within one process, changes if the files or settings do."""
-        files = []
-        for path in list_files(self.source):
-            status = path.stat()
-            files.append((str(path.resolve()), status.st_size, status.st_mtime_ns))
-        settings = (
-            self.encoding,
-            self.text_field,
-            type(self.tokenizer),
-            self.tokenizer._terms_hash,
-        )
-        return tuple(files), settings
+        return iterate_with(self, self.workers)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({os.fspath(self.source)!r}, {self.tokenizer!r})"
 
 
-def retokenized(corpus: TokenizedCorpus, tokenizer: Tokenizer) -> TokenizedCorpus:
-    """The same text under another tokenizer."""
-    corpus = copy(corpus)
-    corpus.tokenizer = tokenizer
-    return corpus
+def passages_of(corpus: TokenizedCorpus) -> Iterator[str]:
+    """The raw text."""
+    return read_passages(corpus.source, corpus.encoding, corpus.text_field)
+
+
+def iterate_with(corpus: TokenizedCorpus, workers: int | None) -> Iterator[list[str]]:
+    """Iterate with this many workers. Closing or dropping the iterator stops them."""
+    return tokenize_all(passages_of(corpus), corpus.tokenizer, count_workers(workers))
+
+
+def stamp_of(corpus: TokenizedCorpus) -> tuple[object, ...]:
+    """A hashable value that, within one process, changes if the files or settings do."""
+    files = []
+    for path in list_files(corpus.source):
+        status = path.stat()
+        files.append((str(path.resolve()), status.st_size, status.st_mtime_ns))
+    tokenizer = corpus.tokenizer
+    settings = corpus.encoding, corpus.text_field, type(tokenizer), tokenizer._terms_hash
+    return tuple(files), settings
