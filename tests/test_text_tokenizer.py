@@ -7,12 +7,12 @@ import sys
 import time
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gensim_hmt import InputError, KnowledgeBase, Tokenizer
 from gensim_hmt.text._tries import likeliest_words
-from gensim_hmt.text.tokenizer import keys_of_terms, restore_tokenizer, tokenizer_settings
+from gensim_hmt.text.tokenizer import extended, keys_of_terms, restore_tokenizer, tokenizer_settings
 
 quick = settings(max_examples=200)
 
@@ -268,6 +268,39 @@ def test_any_term_becomes_its_key(make_tokenizer, terms):
     for term, key in keys_of_terms(tokenizer).items():
         assert tokenizer.key(key) == tokenizer.key(term) == key
         assert tokenizer(term) == tokenizer.join(list(tokenizer(term))) == ([key] if key else [])
+
+
+def tables_of(tokenizer):
+    linker = tokenizer._linker
+    keys = list(linker.key_of_term.items())
+    return keys, linker._trie, linker._words, linker._spaced, linker.short_han
+
+
+# Spellings of a few terms, so that a new one often outranks an old one.
+rivals = st.lists(
+    st.sampled_from(["ct", "CT", "Scan", "检", "查", " ", "-", ", ", "."]), max_size=4
+)
+some_terms = st.lists((phrases | rivals.map("".join)).filter(str.strip), max_size=8)
+
+
+@quick
+@given(some_terms, some_terms)
+@example(["ct检查", "ct, 检查"], ["CT检查"])
+@example(["DRY EYE", "ct scan"], ["Dry eye", "ct", "CT, scan"])
+def test_an_extended_tokenizer_equals_a_new_one(first, more):
+    old, kb = Tokenizer(KnowledgeBase(first)), KnowledgeBase(first + more)
+    assert tables_of(extended(old, kb)) == tables_of(Tokenizer(kb))
+    assert tables_of(old) == tables_of(Tokenizer(KnowledgeBase(first)))
+    reordered = KnowledgeBase(more + first)
+    assert tables_of(extended(old, reordered)) == tables_of(Tokenizer(reordered))
+
+
+def test_an_extended_tokenizer_keeps_new_terms_whole():
+    old = Tokenizer(KnowledgeBase(["heart attack"]))
+    assert old("dry eye") == ["dry", "eye"]
+    new = extended(old, KnowledgeBase(["heart attack", "dry eye"]))
+    assert new("Dry eye, heart attack") == ["dry_eye", "heart_attack"]
+    assert old("dry eye") == ["dry", "eye"]
 
 
 @quick

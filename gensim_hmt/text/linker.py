@@ -1,7 +1,10 @@
 """Finding a terminology's terms in text."""
 
+import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain
+from copy import copy
+from itertools import chain
+from typing import Self
 
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.text._tries import Piece, find_longest
@@ -9,9 +12,11 @@ from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.units import (
     PAUSE,
     STOP,
+    fold,
     is_all_han,
     is_han,
     is_word,
+    plain_words,
     signature_of,
     spell,
     split_units,
@@ -23,6 +28,8 @@ MAX_SHORT_HAN = 3
 # A word in capitals this long may be shouted; shorter ones are taken for acronyms (AIDS, CAT).
 _MIN_SHOUTED = 5
 _NO_CONTENT = frozenset(["", PAUSE, STOP])
+# Normalising leaves these characters as they are.
+_is_common_han = re.compile("[\u4e00-\u9fff]+").fullmatch
 
 
 class Linker:
@@ -41,44 +48,68 @@ class Linker:
         # Short Han terms that the terminology itself writes with a space or hyphen.
         self._spaced: set[str] = set()
         self.short_han: set[str] = set()
-
-        unit_parts = Memo(_parts_of)
-        punctuated, phrases = [], []
         self.key_of_term: dict[str, str] = {}
+        self._add(terms)
+
+    def extended(self, terms: Iterable[str]) -> Self:
+        """A copy that also holds `terms`, as if they had come last. Only they are read."""
+        linker = copy(self)
+        linker._words, linker._spaced = self._words.copy(), self._spaced.copy()
+        linker._trie, linker.short_han = self._trie.copy(), self.short_han.copy()
+        linker.key_of_term = self.key_of_term.copy()
+        if outranked := linker._add(terms):
+            # Reading a term again gives it the key of the better spelling that has now come.
+            linker._add([term for term, key in self.key_of_term.items() if key in outranked])
+        return linker
+
+    def _add(self, terms: Iterable[str]) -> set[str]:
+        """Returns the keys that gave way to another spelling of the same term."""
+        trie, reader = self._trie, _TermReader()
+        outranked = set()
+        punctuated = []
+        signature_of_phrase = {}
         for term in terms:
-            units = split_units(term)
-            key = self.key_of_term[term] = _spell(term, units)
+            key, parts = reader.read(term)
+            self.key_of_term[term] = key
             if not key:
                 continue
-            parts = _trim(list(chain.from_iterable(unit_parts.map(units))))
             written = "".join(parts)
             signature = without_punctuation(written)
             if _is_one_word(signature):
                 self._words.add(key)
                 continue
-            phrases.append((term, signature))
-            known = self._trie.get(signature)
+            signature_of_phrase[term] = signature
             if _is_short_han(signature):
                 self.short_han.add(signature)
-                if "" in parts:
+                if not all(parts):
                     self._spaced.add(signature)
             if written != signature:
                 punctuated.append((parts, signature))
                 parts = [part for part in parts if part not in _NO_CONTENT]
-            if known and known != key:
-                key = max(known, key, key=_preference)
-            self._insert(parts, key)
+            known = trie.get(signature)
+            if known is None:
+                self._insert(parts, key)
+            elif not known:
+                trie[signature] = key
+            elif known != key and _preference(key) > _preference(known):
+                trie[signature] = key
+                outranked.add(known)
         for parts, signature in punctuated:
-            self._insert(parts, self._trie[signature])
-        self.key_of_term.update((term, self._trie[signature]) for term, signature in phrases)
+            self._insert(parts, trie[signature])
+        for term, signature in signature_of_phrase.items():
+            self.key_of_term[term] = trie[signature]
+        return outranked
 
     def _signature(self, units: Sequence[str]) -> str:
         return "".join(map(self._signatures.__getitem__, units))
 
     def _insert(self, parts: Sequence[str], key: str) -> None:
-        for prefix in accumulate(filter(None, parts)):
-            self._trie.setdefault(prefix, "")
-        self._trie[prefix] = key
+        trie, prefix = self._trie, ""
+        for part in parts:
+            prefix += part
+            if part and prefix not in trie:
+                trie[prefix] = ""
+        trie[prefix] = key
 
     def piece(self, token: str, units: Sequence[str]) -> Piece:
         """The piece that is made of `units` and, outside longer terms, is written as `token`."""
@@ -112,6 +143,26 @@ class Linker:
         return find_longest(pieces, self._trie, () if short_han else self.short_han, self._spaced)
 
 
+class _TermReader:
+    """Most terms are only Han or only plain words, and those take shorter ways."""
+
+    def __init__(self) -> None:
+        self._parts = Memo(_parts_of).__getitem__
+        self._signature = Memo(signature_of).__getitem__
+        self._fold = Memo(fold).__getitem__
+
+    def read(self, term: str) -> tuple[str, Sequence[str]]:
+        """The term's own key, and the steps of its signature through the trie."""
+        if _is_common_han(term):
+            return term, term
+        if words := plain_words(term):
+            key = "_".join(map(self._fold, words))
+            return _unshouted(key, term, words), list(map(self._signature, words))
+        units = split_units(term)
+        key = _spell(term, units)
+        return key, _trim(list(chain.from_iterable(map(self._parts, units)))) if key else ()
+
+
 def _parts_of(unit: str) -> tuple[str, ...]:
     """A unit's signature with each sign on its own, so that CD4+ and CD4(+) take the same steps."""
     stem, end, signs = signature_of(unit).partition("_")
@@ -136,11 +187,14 @@ def _trim(parts: list[str]) -> list[str]:
 
 
 def _spell(text: str, units: Sequence[str]) -> str:
-    """`spell`, except that HEART ATTACK is a shouted phrase and not two acronyms."""
     if is_all_han(text):
         return normalize(text)
-    key = spell(units)
-    if " " in text and key.isupper() and key.isascii() and "-" not in key and "+" not in key:
+    return _unshouted(spell(units), text, units)
+
+
+def _unshouted(key: str, text: str, units: Sequence[str]) -> str:
+    """HEART ATTACK is a shouted phrase and not two acronyms."""
+    if key.isupper() and " " in text and key.isascii() and "-" not in key and "+" not in key:
         lengths = [len(unit) for unit in units if unit.isalpha() and len(unit) > 2]
         if len(lengths) > 1 and max(lengths) >= _MIN_SHOUTED:
             return key.lower()

@@ -204,6 +204,17 @@ class Tokenizer:
         return f"{type(self).__name__}({self._kb!r})"
 
 
+def extended(tokenizer: Tokenizer, kb: KnowledgeBase) -> Tokenizer:
+    """`Tokenizer(kb)`, made by reading only the new terms if `kb` begins with those of `tokenizer`.
+
+    `tokenizer` is left as it is.
+    """
+    result, n_known = Tokenizer(kb), len(tokenizer._terms)
+    if kb.terms[:n_known] == tokenizer._terms:
+        result._linker = tokenizer._linker.extended(kb.terms[n_known:])
+    return result
+
+
 def keys_of_terms(tokenizer: Tokenizer) -> Mapping[str, str]:
     """Each of the terminology's spellings, in order, with its key ("" if it has none)."""
     return MappingProxyType(tokenizer._linker.key_of_term)

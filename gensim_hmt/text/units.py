@@ -67,13 +67,20 @@ _find_plain = re.compile("[A-Za-z0-9]+").findall
 _SIGNS = str.maketrans("⁺⁻", "+-")
 
 
+def plain_words(text: str) -> list[str] | None:
+    """The units of `text` if it is only ASCII words, each one space or hyphen from the next."""
+    if not text.isascii():
+        return None
+    if text.isalnum():
+        return [text]
+    return _find_plain(text) if len(text) < _LONG_TERM and _is_plain(text) else None
+
+
 def split_units(text: str) -> list[str]:
     """Normalise `text` and cut it into units."""
-    # Most terms and ready-made tokens are this plain, and the full pattern is slow.
-    if text.isascii() and text.isalnum():
-        return [text]
-    if len(text) < _LONG_TERM and _is_plain(text):
-        return _find_plain(text)
+    # Most terms and ready-made tokens are plain, and the full pattern is slow.
+    if words := plain_words(text):
+        return words
     text = normalize(text)
     if len(text) < _LONG_TEXT:
         return _UNIT.findall(text)
