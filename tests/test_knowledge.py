@@ -6,13 +6,17 @@ import json
 import pickle
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gensim_hmt import InputError, KnowledgeBase
 from gensim_hmt.knowledge import Concept, as_knowledge_base
-from gensim_hmt.knowledge.base import kb_from_json, kb_to_json
+from gensim_hmt.knowledge.base import entries_of, kb_from_json, kb_to_json
+from gensim_hmt.knowledge.combining import rows_of
 
 
 @pytest.fixture
@@ -165,3 +169,52 @@ def test_as_knowledge_base(kb, tmp_path):
 def test_import_is_light():
     code = "import sys, gensim_hmt.knowledge; assert not {'numpy', 'gensim'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def merged_from_rows(kbs, same_ids):
+    """The slow way to merge: every row is read again."""
+    rows, terms_of = [], {}
+    for number, kb in enumerate(kbs, 1):
+        new_ids = {}
+        for id_, concept in kb.concepts.items():
+            own, new_id = {term.casefold() for term in concept.terms}, id_
+            while same_ids == "separate" and new_id in terms_of:
+                new_id = new_ids[id_] = f"{number}:{new_id}"
+            if not same_ids and id_ in terms_of and own.isdisjoint(terms_of[id_]):
+                raise InputError("One id names two things.")
+            terms_of.setdefault(new_id, set()).update(own)
+        rows += rows_of(entries_of(kb), new_ids=new_ids)
+    return KnowledgeBase(
+        rows,
+        synonyms=[pair for kb in kbs for pair in kb.synonym_pairs],
+        non_synonyms=[pair for kb in kbs for pair in kb.non_synonym_pairs],
+    )
+
+
+@st.composite
+def small_kbs(draw):
+    terms, ids = st.sampled_from("aAbcdefg"), st.sampled_from(["", "", "1", "2", "3", "2:1"])
+    types = st.lists(st.sampled_from("xyz"), max_size=2)
+    pairs = st.lists(st.lists(terms, min_size=2, max_size=2, unique=True), max_size=2)
+    rows = draw(st.lists(st.tuples(terms, ids, types, st.lists(ids, max_size=2)), max_size=6))
+    synonyms = draw(pairs)
+    kb = KnowledgeBase(rows, synonyms=synonyms)
+    non_synonyms = [(a, b) for a, b in draw(pairs) if b not in kb.synonyms_of(a)]
+    return KnowledgeBase(rows, synonyms=synonyms, non_synonyms=non_synonyms)
+
+
+@settings(max_examples=300)
+@given(st.lists(small_kbs(), min_size=1, max_size=3), st.sampled_from([None, "join", "separate"]))
+def test_merging_equals_reading_every_row_again(kbs, same_ids):
+    before = asdict(entries_of(kbs[0]))
+    try:
+        expected = merged_from_rows(kbs, same_ids)
+    except InputError:
+        with pytest.raises(InputError):
+            kbs[0].merge(*kbs[1:], same_ids=same_ids)
+    else:
+        merged = kbs[0].merge(*kbs[1:], same_ids=same_ids)
+        assert merged == expected
+        assert asdict(entries_of(merged)) == asdict(entries_of(expected))
+        assert tuple(entries_of(merged).concept_ids) == merged.terms
+    assert asdict(entries_of(kbs[0])) == before

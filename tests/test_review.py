@@ -15,7 +15,7 @@ from sklearn.metrics import cohen_kappa_score
 from workbench import wait_for_job
 
 from gensim_hmt import HMTError, KnowledgeBase
-from gensim_hmt.knowledge.source import Source
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.review.desk import Desk
 from gensim_hmt.review.items import Answer, Item
 from gensim_hmt.review.job import Job

@@ -16,7 +16,7 @@ from gensim_hmt.common.errors import InputError
 
 if TYPE_CHECKING:
     from gensim_hmt import KnowledgeBase
-    from gensim_hmt.knowledge.source import Skipped
+    from gensim_hmt.knowledge.formats.source import Skipped
 
 _N_SHOWN = 5
 _READING_OPTIONS = [
@@ -151,7 +151,7 @@ def grow(
 ) -> None:
     """Propose new terms and seed synonyms from CORPUS, below the terminology's own rows."""
     from gensim_hmt import HMTWord2Vec, TokenizedCorpus, grow_kb
-    from gensim_hmt.knowledge.writing import check_name
+    from gensim_hmt.knowledge.formats.writing import check_name
 
     started = time.perf_counter()
     console.check_output(output, corpus, kb_file, model, settings["spans"])
@@ -193,11 +193,11 @@ def _split(option: str, form: str, item: str) -> tuple[str, str]:
 def _load(
     path: Path, format: str | None, columns: tuple[str, ...], **options: Any
 ) -> tuple["KnowledgeBase", list["Skipped"]]:
-    from gensim_hmt import KnowledgeBase
+    from gensim_hmt.knowledge.base import load_with_skipped
 
     named: dict[str, list[str | int]] = {}
     for role, name in (_split("--columns", "ROLE=NAME", item) for item in columns):
         column: str | int = int(name) if re.fullmatch("[0-9]+", name) else name
         named.setdefault(role.lower(), []).extend([column] if name else [])
     given = {name: value for name, value in options.items() if value != ()}
-    return KnowledgeBase._load(path, format, columns=named or None, **given)
+    return load_with_skipped(path, format, columns=named or None, **given)

@@ -5,10 +5,10 @@ from functools import cached_property
 from itertools import chain
 
 from gensim_hmt.common.files import PathLike
-from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.knowledge.base import KnowledgeBase, entries_of
 from gensim_hmt.knowledge.combining import rows_of
+from gensim_hmt.knowledge.formats.writing import PAIR_COLUMNS, table_rows, write_table
 from gensim_hmt.knowledge.rows import COLUMNS
-from gensim_hmt.knowledge.writing import PAIR_COLUMNS, table_rows, write_table
 
 _HEADER = (*COLUMNS, *PAIR_COLUMNS, "status", "confidence", "count", "method", "evidence")
 _AROUND = 40
@@ -49,14 +49,18 @@ class Growth:
     def kb(self) -> KnowledgeBase:
         """`given` with all the proposals: unlinked terms, and loose pairs."""
         return KnowledgeBase(
-            chain(rows_of(self.given), ((new.term, "", [new.type]) for new in self.terms)),
+            chain(
+                rows_of(entries_of(self.given)), ((new.term, "", [new.type]) for new in self.terms)
+            ),
             synonyms=[*self.given.synonym_pairs, *((p.first, p.second) for p in self.pairs)],
             non_synonyms=self.given.non_synonym_pairs,
         )
 
     def save(self, path: PathLike) -> None:
         """Write a table that loads as `kb`. Deleting a row with the status "proposed" undoes it."""
-        given = ((*row, *[""] * (6 - len(row)), "given") for row in table_rows(self.given))
+        given = (
+            (*row, *[""] * (6 - len(row)), "given") for row in table_rows(entries_of(self.given))
+        )
         terms = (
             (
                 t.term,

@@ -15,9 +15,9 @@ from gensim_hmt.common.files import PathLike
 from gensim_hmt.evaluation.bootstrap import Scores
 from gensim_hmt.evaluation.material import Material
 from gensim_hmt.evaluation.methods import Vectors
-from gensim_hmt.knowledge.cells import guess_delimiter, split_rows
-from gensim_hmt.knowledge.layout import MAX_HEADER_LINE
-from gensim_hmt.knowledge.source import Source
+from gensim_hmt.knowledge.formats.cells import guess_delimiter, split_rows
+from gensim_hmt.knowledge.formats.layout import MAX_HEADER_LINE
+from gensim_hmt.knowledge.formats.source import Source
 
 LEAST_PAIRS = 5
 

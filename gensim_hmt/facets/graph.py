@@ -8,7 +8,7 @@ from scipy import sparse
 
 from gensim_hmt.common.arrays import Floats, count_matrix
 from gensim_hmt.common.errors import InputError
-from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.knowledge.base import KnowledgeBase, entries_of
 
 MAX_FACETS = 200
 MAX_STEPS_UP = 16
@@ -25,7 +25,7 @@ class Graph:
             )
         self.kb = kb
         concepts = kb.concepts.values()
-        unlinked = [term for term, ids in kb._concept_ids.items() if not ids]
+        unlinked = [term for term, ids in entries_of(kb).concept_ids.items() if not ids]
         absent = list(dict.fromkeys(p for c in concepts for p in c.parents if p not in kb.concepts))
         self.ids: list[str | None] = [*kb.concepts, *[None] * len(unlinked), *absent]
         self.names = [*(concept.terms[0] for concept in concepts), *unlinked, *absent]
@@ -53,7 +53,7 @@ class Graph:
     def nodes_of(self, terms: Iterable[str]) -> tuple[int, ...]:
         nodes: list[int] = []
         for term in terms:
-            ids = self.kb._concept_ids[term]
+            ids = entries_of(self.kb).concept_ids[term]
             nodes += map(self._of_id.__getitem__, ids) if ids else [self._of_unlinked[term]]
         return tuple(dict.fromkeys(nodes))
 

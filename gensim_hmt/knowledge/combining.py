@@ -1,39 +1,88 @@
-"""The rows of merged or retyped knowledge bases."""
+"""Merging knowledge bases, and renaming their types."""
 
 import reprlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any
 
 from gensim_hmt.common.checks import one_of
 from gensim_hmt.common.errors import InputError
-from gensim_hmt.knowledge.rows import Labels, Row, clean_labels
-
-if TYPE_CHECKING:
-    from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.knowledge.entries import Concept, Entries
+from gensim_hmt.knowledge.rows import Labels, Pair, Row, clean_labels
 
 
 def rows_of(
-    kb: "KnowledgeBase",
+    entries: Entries,
     retype: Callable[[Labels], Labels] = tuple,
     new_ids: Mapping[str, str] | None = None,
 ) -> Iterator[Row]:
-    new = (new_ids or {}).get
-    yield from ((term, "", retype(kb._own_types.get(term, ()))) for term in kb)
-    for concept in kb.concepts.values():
-        id_, parents = new(concept.id, concept.id), [new(p, p) for p in concept.parents]
-        yield concept.terms[0], id_, retype(concept.types), parents
-        yield from ((term, id_) for term in concept.terms[1:])
+    """Rows that give back the terms and concepts, in order."""
+    for term in entries.terms:
+        yield term, "", retype(entries.own_types.get(term, ()))
+    for concept in entries.concepts.values():
+        yield from _concept_rows(concept, retype, new_ids or {})
 
 
-def merged_rows(kbs: Sequence["KnowledgeBase"], same_ids: str | None) -> Iterator[Row]:
+def _concept_rows(
+    concept: Concept, retype: Callable[[Labels], Labels], new_ids: Mapping[str, str]
+) -> Iterator[Row]:
+    id_ = new_ids.get(concept.id, concept.id)
+    parents = [new_ids.get(parent, parent) for parent in concept.parents]
+    yield concept.terms[0], id_, retype(concept.types), parents
+    yield from ((term, id_) for term in concept.terms[1:])
+
+
+def retyped(entries: Entries, names: Any) -> Entries:
+    if not isinstance(names, Mapping):
+        raise InputError(f"Give a mapping from old types to new ones, not {reprlib.repr(names)}.")
+    types = entries.types
+    by_case = {str(old).strip().casefold(): new for old, new in names.items()}
+    if names and by_case.keys().isdisjoint(map(str.casefold, types)):
+        raise InputError(f"None of {reprlib.repr(list(names))} is among the types {list(types)}.")
+    new_names = {}
+    for old in types:
+        in_any_case = by_case.get(old.casefold(), [old])
+        new_names[old] = clean_labels(names.get(old, in_any_case))
+
+    def retype(labels: Labels) -> Labels:
+        return tuple(name for old in labels for name in new_names[old])
+
+    rows = rows_of(entries, retype)
+    return Entries.from_rows(rows, entries.synonym_pairs, entries.non_synonym_pairs)
+
+
+def merged(base: Entries, others: Sequence[Entries], same_ids: str | None) -> Entries:
+    """What the rows of all would give. Of `base`, only what the others touch is read again."""
     if same_ids is not None:
         one_of("same_ids", same_ids, ("join", "separate"))
+    rows: list[Row] = []
+    for id_ in dict.fromkeys(id_ for other in others for id_ in other.concepts):
+        if id_ in base.concepts and same_ids != "separate":
+            rows += _concept_rows(base.concepts[id_], tuple, {})
+    for other, new_ids in zip(others, _new_ids(base, others, same_ids), strict=True):
+        rows += [(term, "", base.own_types.get(term, ())) for term in other.own_types]
+        rows += rows_of(other, new_ids=new_ids)
+    patch = Entries.from_rows(
+        rows,
+        chain.from_iterable(other.synonym_pairs for other in others),
+        chain.from_iterable(other.non_synonym_pairs for other in others),
+    )
+    new_terms = (term for other in others for term in other.terms if term not in base.concept_ids)
+    return _patched(base, patch, tuple(dict.fromkeys(new_terms)))
+
+
+def _new_ids(
+    base: Entries, others: Sequence[Entries], same_ids: str | None
+) -> Iterator[dict[str, str]]:
+    """For each of `others`, the ids that must change. Raises InputError if that is in doubt."""
     terms_of: dict[str, set[str]] = {}
-    for number, kb in enumerate(kbs, 1):
+    for number, other in enumerate(others, 2):
         new_ids = {}
-        for id_, concept in kb.concepts.items():
-            own, new_id = {term.casefold() for term in concept.terms}, id_
-            while same_ids == "separate" and new_id in terms_of:
+        for id_, concept in other.concepts.items():
+            if id_ in base.concepts and id_ not in terms_of:
+                terms_of[id_] = _folded(base.concepts[id_].terms)
+            own, new_id = _folded(concept.terms), id_
+            while same_ids == "separate" and (new_id in terms_of or new_id in base.concepts):
                 new_id = new_ids[id_] = f"{number}:{new_id}"
             if not same_ids and id_ in terms_of and own.isdisjoint(terms_of[id_]):
                 raise InputError(
@@ -42,14 +91,47 @@ def merged_rows(kbs: Sequence["KnowledgeBase"], same_ids: str | None) -> Iterato
                     "same in both, or same_ids='separate' if not."
                 )
             terms_of.setdefault(new_id, set()).update(own)
-        yield from rows_of(kb, new_ids=new_ids)
+        yield new_ids
 
 
-def renamer(names: Any, types: Labels) -> Callable[[Labels], Labels]:
-    if not isinstance(names, Mapping):
-        raise InputError(f"Give a mapping from old types to new ones, not {reprlib.repr(names)}.")
-    by_case = {str(old).strip().casefold(): new for old, new in names.items()}
-    if names and by_case.keys().isdisjoint(map(str.casefold, types)):
-        raise InputError(f"None of {reprlib.repr(list(names))} is among the types {list(types)}.")
-    new = {old: clean_labels(names.get(old, by_case.get(old.casefold(), [old]))) for old in types}
-    return lambda labels: tuple(name for old in labels for name in new[old])
+def _folded(terms: Iterable[str]) -> set[str]:
+    return {term.casefold() for term in terms}
+
+
+def _patched(base: Entries, patch: Entries, new_terms: tuple[str, ...]) -> Entries:
+    """The concepts and own types of `patch` replace those of `base`, and its pairs are added."""
+    concepts = base.concepts | patch.concepts
+    place = {id_: index for index, id_ in enumerate(concepts)}
+    concept_ids = base.concept_ids | dict.fromkeys(new_terms, ())
+    for term, ids in patch.concept_ids.items():
+        concept_ids[term] = tuple(sorted({*concept_ids[term], *ids}, key=place.__getitem__))
+
+    new_synonyms = _not_among(patch.synonym_pairs, base.synonym_pairs)
+    new_non_synonyms = _not_among(patch.non_synonym_pairs, base.non_synonym_pairs)
+    new_partners: dict[str, list[str]] = {}
+    for pair in new_synonyms:
+        for term, partner in (pair, pair[::-1]):
+            if term not in new_partners:
+                new_partners[term] = [*base.partners.get(term, ())]
+            new_partners[term].append(partner)
+
+    entries = Entries(
+        terms=base.terms + new_terms,
+        concepts=concepts,
+        own_types=base.own_types | patch.own_types,
+        synonym_pairs=base.synonym_pairs + new_synonyms,
+        non_synonym_pairs=base.non_synonym_pairs + new_non_synonyms,
+        types=tuple(sorted({*base.types, *patch.types})),
+        concept_ids=concept_ids,
+        partners=base.partners | new_partners,
+    )
+    touched = patch.concept_ids
+    entries.check_non_synonyms(pair for pair in entries.non_synonym_pairs if pair[0] in touched)
+    return entries
+
+
+def _not_among(pairs: Sequence[Pair], known: Sequence[Pair]) -> tuple[Pair, ...]:
+    """Those of `pairs` that are not known in either order."""
+    either_way = {*pairs, *(pair[::-1] for pair in pairs)}
+    repeated = either_way.intersection(known) if pairs else set()
+    return tuple(pair for pair in pairs if pair not in repeated and pair[::-1] not in repeated)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gensim_hmt.common.files import PathLike
-from gensim_hmt.knowledge.source import Source
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.review.items import Item
 from gensim_hmt.review.tables import read_records
 from gensim_hmt.synonyms.finder import SynonymFinder

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 
-from gensim_hmt.knowledge.base import KnowledgeBase, are_synonyms
+from gensim_hmt.knowledge.base import KnowledgeBase, are_synonyms, entries_of
 from gensim_hmt.knowledge.combining import rows_of
 from gensim_hmt.knowledge.rows import Pair, Row
 from gensim_hmt.review.items import Answer, Item
@@ -29,7 +29,7 @@ def revise(kb: KnowledgeBase, outcomes: Outcomes) -> KnowledgeBase:
         elif is_accepted:
             pairs |= {frozenset(pair): (pair, True) for pair in combinations(kept, 2)}
         pairs |= {frozenset(pair): (pair, False) for pair in _told_apart(kb, item, answer)}
-    rows = [row for row in (*rows_of(kb), *rows) if row[0] not in no_terms]  # type: ignore[index]
+    rows = [row for row in (*rows_of(entries_of(kb)), *rows) if row[0] not in no_terms]  # type: ignore[index]
     said = [(pair, is_same) for pair, is_same in pairs.values() if no_terms.isdisjoint(pair)]
     linked = KnowledgeBase(rows)
     return KnowledgeBase(

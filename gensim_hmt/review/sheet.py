@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.spreadsheet import tsv_row
 from gensim_hmt.knowledge.base import KnowledgeBase
-from gensim_hmt.knowledge.source import Source
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.review.items import Answer, Item
 from gensim_hmt.review.ledger import Ledger, check_name, fold
 from gensim_hmt.review.tables import read_records

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from flask import Blueprint, Response, request
 
 from gensim_hmt.common.checks import one_of
-from gensim_hmt.knowledge.source import Source
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.review.desk import Desk
 from gensim_hmt.review.sheet import read_sheet, write_sheet
 from gensim_hmt.synonyms.export import SUFFIXES

@@ -9,9 +9,9 @@ from importlib import import_module
 from typing import Any
 
 from gensim_hmt.common.errors import InputError
-from gensim_hmt.knowledge import table, umls
+from gensim_hmt.knowledge.formats import table, umls
+from gensim_hmt.knowledge.formats.source import Skipped, Source
 from gensim_hmt.knowledge.rows import Contents
-from gensim_hmt.knowledge.source import Skipped, Source
 
 logger = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any
 
 from gensim_hmt.common.errors import InputError, import_extra
-from gensim_hmt.knowledge.layout import MAX_HEADER_LINE, Columns, Layout, choose_header
-from gensim_hmt.knowledge.markup import parse_xml
-from gensim_hmt.knowledge.records import interpret
+from gensim_hmt.knowledge.formats.layout import MAX_HEADER_LINE, Columns, Layout, choose_header
+from gensim_hmt.knowledge.formats.markup import parse_xml
+from gensim_hmt.knowledge.formats.records import interpret
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.knowledge.rows import Contents
-from gensim_hmt.knowledge.source import Source
 
 MAX_UNPACKED_BYTES = 128 * 2**20
 MAX_CELLS = 5_000_000

@@ -2,8 +2,8 @@
 
 import re
 
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.knowledge.rows import Contents, Row
-from gensim_hmt.knowledge.source import Source
 
 _TAG = re.compile("[A-Za-z_]+")
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-from gensim_hmt.knowledge.markup import parse_xml
+from gensim_hmt.knowledge.formats.markup import parse_xml
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.knowledge.rows import Contents, Row
-from gensim_hmt.knowledge.source import Source
 
 _CATEGORY_NAMES = """
     anatomy organisms diseases chemicals techniques psychology phenomena disciplines society

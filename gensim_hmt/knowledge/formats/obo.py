@@ -4,17 +4,15 @@ obonet parses the tags. Stanzas are cut here, because the format starts one at e
 and ignores blank lines, while obonet goes by blank lines alone and would drop or merge terms.
 """
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from gensim_hmt.common.checks import one_of, strings
 from gensim_hmt.common.errors import import_extra
-from gensim_hmt.knowledge.base import KnowledgeBase
-from gensim_hmt.knowledge.branches import typed_rows
+from gensim_hmt.knowledge.formats.branches import typed_rows
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.knowledge.rows import Contents, Row
-from gensim_hmt.knowledge.source import Source
 
 _SCOPES = ("exact", "narrow", "broad", "related")
 _SYNONYM_TAGS = ("synonym", *(f"{scope}_synonym" for scope in _SCOPES))
@@ -45,13 +43,10 @@ def read(
     return Contents(_rows(_read_terms(source, encoding, _TAGS, wanted)))
 
 
-def read_obo_with_definitions(
-    path: str | os.PathLike[str], encoding: str | None = None
-) -> tuple[KnowledgeBase, dict[str, str]]:
-    """Load an OBO file, with the definition and comment of each concept that has either, by id."""
-    terms = _read_terms(Source(path), encoding, _TAGS | {"def", "comment"}, ["exact"])
-    kb = KnowledgeBase(_rows(terms))
-    return kb, {id_: " ".join(terms[id_].texts) for id_ in kb.concepts if terms[id_].texts}
+def read_with_definitions(source: Source, encoding: str | None) -> tuple[list[Row], dict[str, str]]:
+    """The rows, and the definition and comment of each term that has either, by id."""
+    terms = _read_terms(source, encoding, _TAGS | {"def", "comment"}, ["exact"])
+    return _rows(terms), {id_: " ".join(term.texts) for id_, term in terms.items() if term.texts}
 
 
 def _rows(terms: dict[str, _Term]) -> list[Row]:

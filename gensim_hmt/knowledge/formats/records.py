@@ -8,9 +8,9 @@ from operator import itemgetter
 
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.common.spreadsheet import unguard
-from gensim_hmt.knowledge.layout import Layout, key
+from gensim_hmt.knowledge.formats.layout import Layout, key
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.knowledge.rows import COLUMNS, Contents, Row, clean_labels
-from gensim_hmt.knowledge.source import Source
 
 logger = logging.getLogger(__name__)
 

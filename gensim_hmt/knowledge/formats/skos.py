@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from gensim_hmt.common.errors import import_extra
-from gensim_hmt.knowledge.branches import typed_rows
-from gensim_hmt.knowledge.languages import Languages, Names
-from gensim_hmt.knowledge.markup import parse_xml
+from gensim_hmt.knowledge.formats.branches import typed_rows
+from gensim_hmt.knowledge.formats.languages import Languages, Names
+from gensim_hmt.knowledge.formats.markup import parse_xml
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.knowledge.rows import Contents
-from gensim_hmt.knowledge.source import Source
 
 _XML_START = re.compile(rb"\s*<(?:[?!]|[\w:]+\s)|\xff\xfe|\xfe\xff")
 _XL = "http://www.w3.org/2008/05/skos-xl#"

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from gensim_hmt.knowledge.cells import DELIMITERS, guess_delimiter, split_line, split_rows
-from gensim_hmt.knowledge.layout import MAX_HEADER_LINE, Columns, Layout, choose_header
-from gensim_hmt.knowledge.records import interpret
+from gensim_hmt.knowledge.formats.cells import DELIMITERS, guess_delimiter, split_line, split_rows
+from gensim_hmt.knowledge.formats.layout import MAX_HEADER_LINE, Columns, Layout, choose_header
+from gensim_hmt.knowledge.formats.records import interpret
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.knowledge.rows import Contents
-from gensim_hmt.knowledge.source import Source
 
 _CODE_FENCE = ["```"]
 # What may part the cells of a row pasted from elsewhere; not the commas of "1,2-diol, pure".

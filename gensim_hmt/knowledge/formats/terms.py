@@ -1,7 +1,7 @@
 """A plain list: one term a line, with no header."""
 
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.knowledge.rows import Contents
-from gensim_hmt.knowledge.source import Source
 
 
 def read(source: Source, *, encoding: str | None = None) -> Contents:

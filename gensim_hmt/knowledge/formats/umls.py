@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gensim_hmt.common.checks import strings
-from gensim_hmt.knowledge.languages import Languages, Names
+from gensim_hmt.knowledge.formats.languages import Languages, Names
+from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.knowledge.rows import Contents, Row
-from gensim_hmt.knowledge.source import Source
 
 logger = logging.getLogger(__name__)
 

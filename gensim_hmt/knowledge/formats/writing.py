@@ -2,16 +2,13 @@
 
 import gzip
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike, replacing
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.common.spreadsheet import tsv_row
+from gensim_hmt.knowledge.entries import Entries
 from gensim_hmt.knowledge.rows import COLUMNS
-
-if TYPE_CHECKING:
-    from gensim_hmt.knowledge.base import KnowledgeBase
 
 PAIR_COLUMNS = ("same_as", "differs_from")
 _OTHER_FORMATS = (".xlsx", ".xls", ".obo", ".ttl", ".xml", ".rrf", ".json", ".dict", ".bz2", ".xz")
@@ -43,23 +40,24 @@ def write_table(path: PathLike, header: Sequence[str], rows: Iterator[Sequence[o
         stream.write(gzip.compress(data, mtime=0) if name.endswith(".gz") else data)
 
 
-def table_header(kb: "KnowledgeBase") -> tuple[str, ...]:
-    return COLUMNS + PAIR_COLUMNS if kb.synonym_pairs or kb.non_synonym_pairs else COLUMNS
+def table_header(entries: Entries) -> tuple[str, ...]:
+    has_pairs = entries.synonym_pairs or entries.non_synonym_pairs
+    return COLUMNS + PAIR_COLUMNS if has_pairs else COLUMNS
 
 
-def table_rows(kb: "KnowledgeBase") -> Iterator[tuple[str, ...]]:
+def table_rows(entries: Entries) -> Iterator[tuple[str, ...]]:
     """Rows in an order that gives back that of the terms, the concepts and each concept's terms."""
     spellings: dict[str, str] = {}
-    for name in kb.types:
+    for name in entries.types:
         if (other := spellings.setdefault(normalize(name).casefold(), name)) != name:
             raise InputError(f"A table cannot tell the type {name!r} from {other!r}. Rename one.")
-    concepts = list(kb.concepts.values())
+    concepts = list(entries.concepts.values())
     place = {concept.id: index for index, concept in enumerate(concepts)}
     n_written, n_opened, seen = [0] * len(concepts), 0, set()
-    for term in kb:
+    for term in entries.terms:
         seen.add(term)
         rows: list[tuple[str, ...]] = []
-        waiting = [place[concept.id] for concept in reversed(kb.concepts_of(term))]
+        waiting = [place[id_] for id_ in reversed(entries.concept_ids[term])]
         while waiting:
             if (index := waiting.pop()) > n_opened or index == len(concepts):
                 continue
@@ -71,12 +69,12 @@ def table_rows(kb: "KnowledgeBase") -> Iterator[tuple[str, ...]]:
             if index == n_opened and n_written[index]:
                 n_opened += 1
                 waiting.append(n_opened)
-        own_types = kb._own_types.get(term, ())
+        own_types = entries.own_types.get(term, ())
         if own_types or all(row[0] != term for row in rows):
             rows.append((term, "", _joined(own_types)))
         yield from rows
-    yield from ((first, "", "", "", second) for first, second in kb.synonym_pairs)
-    yield from ((first, "", "", "", "", second) for first, second in kb.non_synonym_pairs)
+    yield from ((first, "", "", "", second) for first, second in entries.synonym_pairs)
+    yield from ((first, "", "", "", "", second) for first, second in entries.non_synonym_pairs)
 
 
 def _joined(labels: tuple[str, ...]) -> str:

@@ -1,0 +1,220 @@
+"""What a knowledge base holds, as plain tables that are never changed once they are made."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from gensim_hmt.common.errors import InputError
+from gensim_hmt.knowledge.rows import Labels, Pair, Row, clean_pairs, clean_rows, clean_types
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Concept:
+    """One meaning: its terms (the preferred one first), sorted types and broader concepts' ids."""
+
+    id: str
+    terms: tuple[str, ...]
+    types: tuple[str, ...] = ()
+    parents: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Entries:
+    terms: tuple[str, ...]
+    concepts: dict[str, Concept]
+    own_types: dict[str, Labels]  # a term's types that belong to none of its concepts
+    synonym_pairs: tuple[Pair, ...]
+    non_synonym_pairs: tuple[Pair, ...]
+    # These follow from the fields above.
+    types: Labels
+    concept_ids: dict[str, Labels]  # of every term, in the order of the concepts
+    partners: dict[str, list[str]]  # in loose pairs
+
+    @classmethod
+    def from_rows(
+        cls,
+        rows: Iterable[Row],
+        synonyms: Iterable[Sequence[str]] = (),
+        non_synonyms: Iterable[Sequence[str]] = (),
+        types: Mapping[str, str | Iterable[str]] | None = None,
+    ) -> Self:
+        """Takes the arguments of KnowledgeBase."""
+        draft = _Draft()
+        draft.add_rows(rows)
+        synonym_pairs = draft.add_pairs(synonyms, "synonyms")
+        non_synonym_pairs = draft.add_pairs(non_synonyms, "non_synonyms")
+        draft.add_types(types)
+        entries = cls._indexed(
+            draft.terms, draft.concepts(), draft.own_types, synonym_pairs, non_synonym_pairs
+        )
+        entries.check_non_synonyms(non_synonym_pairs)
+        return entries
+
+    @classmethod
+    def _indexed(
+        cls,
+        terms: Iterable[str],
+        concepts: Iterable[Concept],
+        own_types: dict[str, Labels],
+        synonym_pairs: Iterable[Pair],
+        non_synonym_pairs: Iterable[Pair],
+    ) -> Self:
+        concept_ids: dict[str, Labels] = dict.fromkeys(terms, ())
+        by_id = {concept.id: concept for concept in concepts}
+        types = {label for labels in set(own_types.values()) for label in labels}
+        shared: dict[str, list[str]] = {}
+        for concept in by_id.values():
+            types.update(concept.types)
+            only = (concept.id,)
+            for term in concept.terms:
+                if concept_ids[term]:
+                    shared.setdefault(term, [*concept_ids[term]]).append(concept.id)
+                else:
+                    concept_ids[term] = only
+        concept_ids.update((term, tuple(ids)) for term, ids in shared.items())
+        synonym_pairs = tuple(synonym_pairs)
+        partners: dict[str, list[str]] = {}
+        for first, second in synonym_pairs:
+            partners.setdefault(first, []).append(second)
+            partners.setdefault(second, []).append(first)
+        return cls(
+            terms=tuple(concept_ids),
+            concepts=by_id,
+            own_types=own_types,
+            synonym_pairs=synonym_pairs,
+            non_synonym_pairs=tuple(non_synonym_pairs),
+            types=tuple(sorted(types)),
+            concept_ids=concept_ids,
+            partners=partners,
+        )
+
+    def are_synonyms(self, first: str, second: str) -> bool:
+        ids = self.concept_ids.get(first)
+        if ids and not set(ids).isdisjoint(self.concept_ids.get(second, ())):
+            return True
+        return second in self.partners.get(first, ())
+
+    def check_non_synonyms(self, pairs: Iterable[Pair]) -> None:
+        for first, second in pairs:
+            if self.are_synonyms(first, second):
+                raise InputError(
+                    f"{first!r} and {second!r} are given both as synonyms and as non_synonyms. "
+                    "Remove one of the two."
+                )
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain lists in which each term is spelled once, and elsewhere given by its position."""
+        position = {term: index for index, term in enumerate(self.terms)}
+        typed: dict[Labels, list[int]] = {}
+        for term, labels in self.own_types.items():
+            typed.setdefault(labels, []).append(position[term])
+        return {
+            "terms": list(self.terms),
+            "concepts": [
+                [c.id, [position[term] for term in c.terms], list(c.types), list(c.parents)]
+                for c in self.concepts.values()
+            ],
+            "types": [[list(labels), members] for labels, members in typed.items()],
+            "synonyms": [[position[a], position[b]] for a, b in self.synonym_pairs],
+            "non_synonyms": [[position[a], position[b]] for a, b in self.non_synonym_pairs],
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        """The inverse of `to_json`. Raises InputError if `data` has another shape."""
+        try:
+            terms = data["terms"]
+            if not isinstance(terms, list) or not all(isinstance(term, str) for term in terms):
+                raise TypeError("the terms are not a list of strings")
+            own_types: dict[str, Labels] = {}
+            for labels, members in data["types"]:
+                own_types.update(dict.fromkeys((terms[i] for i in members), tuple(labels)))
+            return cls._indexed(
+                terms,
+                (
+                    Concept(id_, tuple(terms[i] for i in members), tuple(types), tuple(parents))
+                    for id_, members, types, parents in data["concepts"]
+                ),
+                own_types,
+                ((terms[a], terms[b]) for a, b in data["synonyms"]),
+                ((terms[a], terms[b]) for a, b in data["non_synonyms"]),
+            )
+        except (LookupError, TypeError, ValueError) as error:
+            raise InputError(
+                f"The saved knowledge base is damaged ({error!r}). Use another copy of the file."
+            ) from error
+
+
+class _Draft:
+    """Gathers the constructor's arguments. Dicts of None serve as ordered sets."""
+
+    def __init__(self) -> None:
+        self.terms: dict[str, None] = {}
+        self.own_types: dict[str, Labels] = {}
+        self.members: dict[str, dict[str, None]] = {}
+        self.concept_types: dict[str, Labels] = {}
+        self.parents: dict[str, dict[str, None]] = {}
+
+    def add_rows(self, rows: Iterable[Row]) -> None:
+        orphans = []
+        for term, concept, types, parents in clean_rows(rows):
+            self.terms[term] = None
+            if concept:
+                self.members.setdefault(concept, {})[term] = None
+                if types:
+                    self.concept_types[concept] = merged_labels(
+                        self.concept_types.get(concept), types
+                    )
+                if parents:
+                    self.parents.setdefault(concept, {}).update(dict.fromkeys(parents))
+            else:
+                if types:
+                    self.own_types[term] = merged_labels(self.own_types.get(term), types)
+                if parents:
+                    orphans.append(term)
+        if orphans:
+            logger.warning(
+                "Ignored the parent of %d row(s) with no concept, first %r. "
+                "Give them a concept id to keep it.",
+                len(orphans),
+                orphans[0],
+            )
+
+    def add_pairs(self, pairs: Iterable[Sequence[str]], name: str) -> list[Pair]:
+        distinct: dict[Pair, None] = {}
+        for first, second in clean_pairs(pairs, name):
+            self.terms[first] = self.terms[second] = None
+            if first == second and name == "non_synonyms":
+                raise InputError(f"non_synonyms pairs {first!r} with itself. Remove that pair.")
+            if first != second and (second, first) not in distinct:
+                distinct[first, second] = None
+        return list(distinct)
+
+    def add_types(self, types: Mapping[str, str | Iterable[str]] | None) -> None:
+        given = list(clean_types(types))
+        concepts_of: dict[str, list[str]] = {term: [] for term, _ in given}
+        for concept, members in self.members.items():
+            for term in filter(concepts_of.__contains__, members):
+                concepts_of[term].append(concept)
+        for term, labels in given:
+            self.terms[term] = None
+            # With several concepts there is no telling which of them the type describes.
+            if len(concepts_of[term]) == 1:
+                concept = concepts_of[term][0]
+                self.concept_types[concept] = merged_labels(self.concept_types.get(concept), labels)
+            elif labels:
+                self.own_types[term] = merged_labels(self.own_types.get(term), labels)
+
+    def concepts(self) -> Iterator[Concept]:
+        for id_, members in self.members.items():
+            parents = tuple(parent for parent in self.parents.get(id_, ()) if parent != id_)
+            yield Concept(id_, tuple(members), self.concept_types.get(id_, ()), parents)
+
+
+def merged_labels(known: Labels | None, added: Labels) -> Labels:
+    if len(added) == 1 and (not known or known == added):
+        return added
+    return tuple(sorted({*(known or ()), *added}))

@@ -1,0 +1,16 @@
+"""An OBO ontology together with its definitions, which can serve as a small corpus."""
+
+import os
+
+from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.knowledge.formats.obo import read_with_definitions
+from gensim_hmt.knowledge.formats.source import Source
+
+
+def read_obo_with_definitions(
+    path: str | os.PathLike[str], encoding: str | None = None
+) -> tuple[KnowledgeBase, dict[str, str]]:
+    """Load an OBO file, with the definition and comment of each concept that has either, by id."""
+    rows, definitions = read_with_definitions(Source(path), encoding)
+    kb = KnowledgeBase(rows)
+    return kb, {id_: definitions[id_] for id_ in kb.concepts if id_ in definitions}
