@@ -10,7 +10,7 @@ import shutil
 import tempfile
 
 from gensim_hmt import HMTWord2Vec, TokenizedCorpus, train_on_ray
-from gensim_hmt.cluster.connection import keeping_local
+from gensim_hmt.embedding.distributed.connection import keeping_local
 from gensim_hmt.embedding.model import corpus_vectors
 
 NODE = {"num_cpus": 1, "object_store_memory": 10**9, "node_ip_address": "127.0.0.1"}

@@ -3,10 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gensim_hmt.common.moved import redirect
+
 if TYPE_CHECKING:
-    from gensim_hmt.cluster.training import train_on_ray
     from gensim_hmt.common.errors import DivergenceError, HMTError, InputError
     from gensim_hmt.discovery.growing import grow_kb
+    from gensim_hmt.embedding.distributed.driver import train_on_ray
     from gensim_hmt.embedding.model import HMTWord2Vec
     from gensim_hmt.evaluation.running import evaluate
     from gensim_hmt.facets.collection import read_documents
@@ -51,8 +53,20 @@ _HOMES = {
     "evaluate": "evaluation.running",
     "grow_kb": "discovery.growing",
     "read_documents": "facets.collection",
-    "train_on_ray": "cluster.training",
+    "train_on_ray": "embedding.distributed.driver",
 }
+
+redirect(
+    __name__,
+    {
+        "cluster": "embedding.distributed",
+        "cluster.changes": "embedding.distributed.changes",
+        "cluster.connection": "embedding.distributed.connection",
+        "cluster.shard": "embedding.distributed.shard",
+        "cluster.team": "embedding.distributed.actors",
+        "cluster.training": "embedding.distributed.driver",
+    },
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -10,9 +10,18 @@ import pytest
 from test_model import share_on_topic
 from toy import KB, SENTENCES, SMALL
 
-from gensim_hmt import HMTError, HMTWord2Vec, InputError, TokenizedCorpus, Tokenizer, train_on_ray
-from gensim_hmt.cluster import changes, team
-from gensim_hmt.cluster.connection import keeping_local
+from gensim_hmt import (
+    DivergenceError,
+    HMTError,
+    HMTWord2Vec,
+    InputError,
+    TokenizedCorpus,
+    Tokenizer,
+    train_on_ray,
+)
+from gensim_hmt.embedding.distributed import changes
+from gensim_hmt.embedding.distributed.actors import Actors
+from gensim_hmt.embedding.distributed.connection import keeping_local
 
 SETTINGS = SMALL | {"kb": KB, "epochs": 5}
 
@@ -50,17 +59,22 @@ def test_the_result_is_an_ordinary_model(address, text, tmp_path):
 
 
 def test_a_killed_actor_is_replaced(address, monkeypatch):
-    call, n_calls = team.Team.call, iter(range(1000))
+    call, n_calls = Actors.call, iter(range(1000))
 
     def killing(self, ask):
         if next(n_calls) in (1, 11):
             self._ray.kill(self._actors[1])
         return call(self, ask)
 
-    monkeypatch.setattr(team.Team, "call", killing)
+    monkeypatch.setattr(Actors, "call", killing)
     model = train_on_ray(iter(SENTENCES), address, **SETTINGS)
     assert model.lifecycle_events[-1]["replaced"] == 2
     assert share_on_topic(model.wv) == 1
+
+
+def test_divergence_is_named(address):
+    with pytest.raises(DivergenceError, match="epoch 1 at alpha=50"):
+        train_on_ray(SENTENCES, address, **SETTINGS, alpha=50)
 
 
 def test_the_command_starts_a_local_cluster(text, tmp_path):

@@ -1,8 +1,11 @@
 import errno
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import numpy as np
 import pytest
 from gensim.models.callbacks import CallbackAny2Vec
 from toy import KB, SENTENCES, SMALL, same_state, state_of
@@ -39,6 +42,16 @@ def test_a_resumed_run_equals_an_unbroken_one(path, n_epochs):
     resumed, whole = train(checkpoint=path, resume=True), train()
     assert same_state(state_of(resumed), state_of(whole))
     assert resumed.loss_history == whole.loss_history
+
+
+def test_a_released_checkpoint_resumes(path):
+    shutil.copyfile(Path(__file__).parent / "fixtures/model-1-checkpoint.hmt", path)
+    saved_losses = HMTWord2Vec.load(path).loss_history
+    afresh = StopAfter(1, lambda: pytest.fail("The first epoch ran again."))
+    resumed = train(checkpoint=path, resume=True, callbacks=[afresh])
+    assert resumed.loss_history[:2] == saved_losses
+    # Each kernel variant rounds in its own way.
+    np.testing.assert_allclose(resumed.syn1neg, train().syn1neg, atol=5e-3)
 
 
 @pytest.mark.parametrize(

@@ -2,18 +2,25 @@ import copy
 import io
 import json
 import pickle
+import pkgutil
 import zipfile
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors, Word2Vec
+from gensim.utils import SaveLoad
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from toy import KB, SENTENCES, SMALL, same_state, state_of
 
-from gensim_hmt import HMTWord2Vec, InputError
+from gensim_hmt import HMTWord2Vec, InputError, train_on_ray
 from gensim_hmt.common import archive
+from gensim_hmt.embedding import storage
+from gensim_hmt.embedding.model import input_vectors
+from gensim_hmt.embedding.settings import SETTING_NAMES, Settings
+from gensim_hmt.embedding.weights import fingerprint_rows
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -24,6 +31,18 @@ def path(model, tmp_path):
     return tmp_path / "model.hmt"
 
 
+def through_joblib(model, path):
+    joblib.dump(model, path.with_suffix(".joblib"))
+    return joblib.load(path.with_suffix(".joblib"), mmap_mode="r")
+
+
+def inside_a_gensim_object(model, path):
+    holder = SaveLoad()
+    holder.model = model
+    holder.save(str(path.with_suffix(".gensim")), sep_limit=1)
+    return SaveLoad.load(str(path.with_suffix(".gensim"))).model
+
+
 @pytest.mark.parametrize(
     "reopen",
     [
@@ -32,6 +51,8 @@ def path(model, tmp_path):
         lambda model, path: HMTWord2Vec.load(io.BytesIO(path.read_bytes())),
         lambda model, path: pickle.loads(pickle.dumps(model)),
         lambda model, path: copy.deepcopy(model),
+        through_joblib,
+        inside_a_gensim_object,
     ],
 )
 def test_a_copy_trains_on_exactly_as_the_original(model, path, reopen):
@@ -124,3 +145,48 @@ def test_format_1_opens():
     assert model.wv.most_similar("w3x0")[0][0].startswith("w3")
     assert model.predict_neighbor_types("w3x0")[0][0] == "symptom"
     assert model.train(SENTENCES, epochs=1)[0] > 0
+
+
+def test_no_row_of_a_format_1_file_seems_edited():
+    parts = storage.FORMAT.load(FIXTURES / "model-1.hmt", dict)
+    assert np.array_equal(fingerprint_rows(parts["vectors"]), parts["fingerprints"])
+
+
+def test_every_setting_is_saved(model):
+    assert set(storage.write_settings(Settings.of(model))) == set(SETTING_NAMES)
+
+
+@pytest.fixture
+def released():
+    """Three models that 0.1.0 pickled, with what it answered and where it trained them on to."""
+    if np.lib.NumpyVersion(np.__version__) < "2.0.0":
+        pytest.skip("NumPy 1 cannot unpickle NumPy 2's generators")
+    return pickle.loads((FIXTURES / "models-1.pickle").read_bytes())
+
+
+def test_a_released_pickle_answers_alike(released):
+    model = released["models"]["trained"]
+    answers = {
+        "neighbours": model.wv.most_similar("heart_attack", topn=3),
+        "types": model.predict_neighbor_types("Heart Attack"),
+        "centres": model.predict_output_word(["heart", "attack", "w0x1"], topn=3),
+    }
+    for name, ranking in released["answers"].items():
+        assert dict(answers[name]) == pytest.approx(dict(ranking), abs=1e-5)
+
+
+@pytest.mark.parametrize("stage", ["untrained", "vocabulary only", "trained"])
+def test_a_released_pickle_trains_on(released, stage):
+    model = released["models"][stage]
+    assert model.kb == KB
+    if stage == "untrained":
+        model.build_vocab(SENTENCES)
+    model.train(SENTENCES)
+    # Each kernel variant rounds in its own way.
+    expected = pytest.approx(released["trained on"][stage], abs=5e-3)
+    assert input_vectors(model)[model.wv.key_to_index["heart_attack"]] == expected
+
+
+def test_released_module_paths_work():
+    assert pkgutil.resolve_name("gensim_hmt.cluster.training:train_on_ray") is train_on_ray
+    assert pkgutil.resolve_name("gensim_hmt.embedding.trainer:OBJECTIVES")[0] == "types"

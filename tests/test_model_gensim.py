@@ -1,5 +1,6 @@
 """gensim's habits, and the places where a plain subclass would break them."""
 
+import copy
 import inspect
 
 import numpy as np
@@ -48,6 +49,23 @@ def test_two_steps_equal_the_constructor(blank, model):
     assert isinstance(blank, Word2Vec)
     assert counts == (2 * blank.corpus_total_words,) * 2
     assert same_state(state_of(blank), state_of(model))
+
+
+def test_a_subclass_may_set_wv_before_the_constructor():
+    class Special(HMTWord2Vec):
+        def __init__(self):
+            self.wv = self.own = KeyedVectors(SMALL["vector_size"])
+            super().__init__(kb=KB, **SMALL)
+
+    special = Special()
+    assert special.wv is special.own
+    assert not hasattr(special, "syn1neg")
+
+
+def test_a_shallow_copy_gets_a_vocabulary_of_its_own(model):
+    before = state_of(model)
+    copy.copy(model).build_vocab(MORE)
+    assert same_state(state_of(model), before)
 
 
 def test_corpus_file(tmp_path, model):

@@ -13,7 +13,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 
 def test_every_fixture_is_pinned_and_unchanged():
     pinned = dict(line.split()[::-1] for line in (FIXTURES / "SHA256SUMS").read_text().splitlines())
-    files = [path for path in FIXTURES.iterdir() if path.suffix in (".hmt", ".db", ".json")]
+    files = [path for path in FIXTURES.iterdir() if path.name != "SHA256SUMS"]
     assert {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files} == pinned
 
 

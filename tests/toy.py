@@ -36,7 +36,7 @@ SENTENCES = make_sentences()
 
 def state_of(model):
     """Copies of everything that training moves."""
-    return [np.array(a) for a in (model.wv.vectors, model._inputs, model._head, model.syn1neg)]
+    return [np.array(a) for a in (model.wv.vectors, *model._weights.matrices)]
 
 
 def same_state(first, second):

@@ -80,17 +80,18 @@ def train(
     given = {name: value for name, value in settings.items() if value is not None}
     if "actors" in given and not ray:
         raise InputError("--actors needs --ray.")
-    given = (PAPER_SETTINGS if paper else FAST_SETTINGS if fast else {}) | given
+    if paper or fast:
+        given = (PAPER_SETTINGS if paper else FAST_SETTINGS) | given
     build: Any = partial(train_on_ray, address=ray) if ray else HMTWord2Vec
-    aside = Path(f"{output}.checkpoint")
+    checkpoint_file = Path(f"{output}.checkpoint")
     # Beside a pipe or a device there is no place for one.
     if checkpoint and not ray and (output.is_file() or not output.exists()):
-        console.check_output(aside, corpus, kb)
-        given["checkpoint"] = aside
+        console.check_output(checkpoint_file, corpus, kb)
+        given["checkpoint"] = checkpoint_file
     model = build(sentences, kb=tokenizer.kb, progress=True, **given)
     model.save(output)
     if "checkpoint" in given:
-        aside.unlink()
+        checkpoint_file.unlink()
         remove_leftovers(output)
 
     coverage = model.kb_coverage() if kb else None

@@ -3,23 +3,15 @@
 import hashlib
 import json
 import logging
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from gensim_hmt.common.archive import Parts
-from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.errors import HMTError, InputError
 from gensim_hmt.common.files import PathLike, check_writable, remove_leftovers
 from gensim_hmt.embedding import storage
 from gensim_hmt.embedding.settings import Settings
-from gensim_hmt.embedding.weights import fingerprint_rows
+from gensim_hmt.embedding.vocabulary import Vocabulary
 from gensim_hmt.knowledge.base import kb_to_json
-
-if TYPE_CHECKING:
-    from gensim_hmt.embedding.model import HMTWord2Vec
 
 logger = logging.getLogger(__name__)
 
@@ -37,29 +29,24 @@ class Checkpoint:
         elif not resume and self._path.exists():
             logger.warning("The checkpoint %s will be replaced. To use it, stop and resume.", path)
 
-    def start(self, model: "HMTWord2Vec", settings: Settings, corpus_digest: str) -> int:
-        """Put `model` in the saved state, if resuming, and return the epochs that are done."""
-        terms = json.dumps(None if model.kb is None else kb_to_json(model.kb))
-        self._run = {
-            **{name: value for name, value in asdict(settings).items() if name != "workers"},
-            "terminology": hashlib.sha256(terms.encode()).hexdigest(),
+    def name_run(self, settings: Settings, vocabulary: Vocabulary, corpus_digest: str) -> None:
+        """Note what a run must share with this one to resume it."""
+        self._run = storage.write_settings(settings) | {
+            "terminology": _digest(None if vocabulary.kb is None else kb_to_json(vocabulary.kb)),
             "corpus": corpus_digest,
-            "vocabulary": hashlib.sha256(json.dumps(model.wv.index_to_key).encode()).hexdigest(),
+            "vocabulary": _digest(vocabulary.wv.index_to_key),
         }
-        if not self._resume or not self._path.exists():
-            return 0
-        parts = storage.FORMAT.load(self._path, dict)
-        self._compare(parts)
-        model._inputs, model._head, model.syn1neg = parts["inputs"], parts["head"], parts["outputs"]
-        model.wv.vectors, model.wv.vectors_lockf = parts["vectors"], parts["locks"]
-        model._fingerprints, model.loss_history = (
-            parts["fingerprints"],
-            parts["state"]["loss_history"],
-        )
-        model.random.set_state(("MT19937", *parts["random"]))
-        return int(parts["run"]["epochs_done"])
+        del self._run["workers"]
 
-    def _compare(self, parts: Parts) -> None:
+    def load(self) -> tuple[Parts | None, int]:
+        """The model to go on from, if any, and how many epochs it has done."""
+        if not self._resume or not self._path.exists():
+            return None, 0
+        parts = storage.FORMAT.load(self._path, dict)
+        self._require_same_run(parts)
+        return parts, int(parts["run"]["epochs_done"])
+
+    def _require_same_run(self, parts: Parts) -> None:
         if "run" not in parts:
             raise InputError(f"{self._path} is a finished model, and no checkpoint.")
         for name, value in self._run.items():
@@ -71,16 +58,16 @@ class Checkpoint:
                     f"Cannot resume from {self._path}: {change}. Undo that, or start afresh."
                 )
 
-    def save(self, model: "HMTWord2Vec", locks: Floats, epochs_done: int) -> None:
-        """Its `wv` is left uncomposed, which would take longer than the saving."""
-        vectors = model._weights().derive_vectors(model.vector_mode)
-        np.copyto(vectors, model.wv.vectors, where=(locks == 0)[:, None])
-        own = {"vectors": vectors, "fingerprints": fingerprint_rows(vectors)}
+    def save(self, model_parts: Parts, epochs_done: int) -> None:
         run = self._run | {"epochs_done": epochs_done}
         try:
-            storage.FORMAT.save(self._path, storage.take_apart(model) | own | {"run": run})
+            storage.FORMAT.save(self._path, model_parts | {"run": run})
         except OSError as error:
             raise HMTError(
                 f"Cannot write the checkpoint {self._path}: {error.strerror or error}. Any "
                 "earlier one is whole, so make room and resume."
             ) from error
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()

@@ -2,48 +2,54 @@
 
 import copy
 import logging
-import time
-from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from operator import attrgetter
 from typing import IO, Any, NoReturn, Self
 
 import numpy as np
-from gensim.models import KeyedVectors
+from gensim.models import KeyedVectors, Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec
-from scipy.special import expit, softmax
 
-from gensim_hmt.common.archive import MapMode
+from gensim_hmt.common.archive import MapMode, Parts
 from gensim_hmt.common.arrays import Floats
-from gensim_hmt.common.checks import whole_number
-from gensim_hmt.common.errors import DivergenceError, InputError
+from gensim_hmt.common.checks import count_workers
+from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike
-from gensim_hmt.common.progress import progress_bar
-from gensim_hmt.embedding import storage
+from gensim_hmt.common.memory import require_memory
+from gensim_hmt.embedding import pickling, predicting, storage
 from gensim_hmt.embedding.checkpoints import Checkpoint
-from gensim_hmt.embedding.composing import Composer
 from gensim_hmt.embedding.encoded import EncodedCorpus
-from gensim_hmt.embedding.links import Coverage, Links
-from gensim_hmt.embedding.sampling import Sampler
+from gensim_hmt.embedding.links import Coverage
 from gensim_hmt.embedding.settings import (
     FAST_SETTINGS,
-    MAX_TYPES,
     PAPER_SETTINGS,
     Settings,
+    choose_types,
     refuse_other_architectures,
 )
-from gensim_hmt.embedding.sources import Sentences
-from gensim_hmt.embedding.state import WeightedModel
-from gensim_hmt.embedding.trainer import Trainer
-from gensim_hmt.embedding.vocabulary import TrimRule
-from gensim_hmt.embedding.warm_start import check_donor
+from gensim_hmt.embedding.sources import Sentences, Source
+from gensim_hmt.embedding.training import Plan, Training, plan_on_threads
+from gensim_hmt.embedding.vocabulary import TrimRule, Vocabulary, choose_tokenizer
+from gensim_hmt.embedding.warm_start import borrow_vectors, check_donor
+from gensim_hmt.embedding.weights import Weights, read_locks
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
-from gensim_hmt.text.corpus import TokenizedCorpus
 from gensim_hmt.text.tokenizer import Tokenizer
 
 logger = logging.getLogger(__name__)
 
 
-class HMTWord2Vec(WeightedModel):
+def _in_vocabulary(name: str) -> Any:
+    """An attribute of the model that its Vocabulary holds."""
+
+    def write(model: "HMTWord2Vec", value: object) -> None:
+        setattr(model._vocabulary, name, value)
+
+    return property(attrgetter(f"_vocabulary.{name}"), write)
+
+
+class HMTWord2Vec(Word2Vec):
     """A gensim `Word2Vec` trained by the hierarchical multi-task method.
 
     The arguments before `kb` are gensim's, in its order, some with other defaults. `workers=-1`
@@ -96,6 +102,11 @@ class HMTWord2Vec(WeightedModel):
         If the weights grow without bound.
     """
 
+    wv: KeyedVectors = _in_vocabulary("wv")
+    kb: KnowledgeBase | None = _in_vocabulary("kb")
+    tokenizer: Tokenizer = _in_vocabulary("tokenizer")
+    _words_read = 0  # by the last training
+
     def __init__(
         self,
         sentences: Sentences | None = None,
@@ -143,7 +154,32 @@ class HMTWord2Vec(WeightedModel):
     ) -> None:
         if vector_mode is None:
             vector_mode = "input" if kb is None else "composed"
-        settings = Settings.pick(locals())
+        settings = Settings(
+            vector_size=vector_size,
+            alpha=alpha,
+            min_alpha=min_alpha,
+            window=window,
+            shrink_windows=shrink_windows,
+            negative=negative,
+            ns_exponent=ns_exponent,
+            sample=sample,
+            epochs=epochs,
+            workers=workers,
+            batch_words=batch_words,
+            seed=seed,
+            min_count=min_count,
+            term_min_count=term_min_count,
+            max_vocab_size=max_vocab_size,
+            max_final_vocab=max_final_vocab,
+            type_weight=type_weight,
+            join_types=join_types,
+            synonym_weight=synonym_weight,
+            successive_weight=successive_weight,
+            alternate=alternate,
+            schedule=schedule,
+            block_size=block_size,
+            vector_mode=vector_mode,
+        )
         refuse_other_architectures(sg, hs)
         if null_word:
             raise InputError("null_word cannot work: only Doc2Vec's concatenation uses it.")
@@ -158,13 +194,9 @@ class HMTWord2Vec(WeightedModel):
 
         self.kb = as_knowledge_base(kb)
         self.tokenizer = choose_tokenizer(sentences, self.kb)
-        self._types = self.kb.types if self.kb is not None and settings.type_weight else ()
-        if len(self._types) > MAX_TYPES:
-            raise InputError(
-                f"The knowledge base has {len(self._types):,} types, and the type head takes at "
-                f"most {MAX_TYPES:,}. Group them, or pass type_weight=0."
-            )
-        self.layer1_size = settings.vector_size + (len(self._types) if join_types else 0)
+        self._vocabulary.types = types = choose_types(self.kb, settings)
+        self._weights = Weights.empty()
+        self.layer1_size = settings.vector_size + (len(types) if join_types else 0)
         self.progress = bool(progress)
         self._initial_vectors = initial_vectors
         self.loss_history: list[dict[str, float]] = []
@@ -178,7 +210,7 @@ class HMTWord2Vec(WeightedModel):
             compute_loss=compute_loss,
             comment=comment,
         )
-        self.__dict__.update(asdict(settings))
+        settings.apply_to(self)
 
         if sentences is None and corpus_file is None:
             if trim_rule or callbacks:
@@ -186,8 +218,9 @@ class HMTWord2Vec(WeightedModel):
             return
         self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
         # Even a list cannot have changed since it was counted, so its encoding still holds.
-        corpus = self._encoded[0] if self._encoded else self._read(sentences, corpus_file)
-        self._train(corpus, settings, tuple(callbacks or ()), saver)
+        corpus = self._vocabulary.last_corpus or self._read(sentences, corpus_file)
+        plan = plan_on_threads(self, self._vocabulary, corpus, settings, callbacks, saver)
+        run_training(self, plan)
 
     @classmethod
     def with_paper_settings(cls, sentences: Sentences | None = None, **arguments: Any) -> Self:
@@ -198,6 +231,137 @@ class HMTWord2Vec(WeightedModel):
     def with_fast_settings(cls, sentences: Sentences | None = None, **arguments: Any) -> Self:
         """The constructor, with defaults that give up some quality to train much sooner."""
         return cls(sentences, **(FAST_SETTINGS | arguments))
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        # Made on first use: gensim lets a subclass set `wv` before it calls the constructor.
+        return Vocabulary()
+
+    @property
+    def syn1neg(self) -> Floats:
+        """The output vectors W, with a further column for each joined type."""
+        if not len(self._weights.outputs):
+            raise AttributeError("The model has no syn1neg until build_vocab has been called.")
+        return self._weights.outputs
+
+    @syn1neg.setter
+    def syn1neg(self, outputs: Floats) -> None:
+        self._weights.outputs = outputs
+
+    def scan_vocab(
+        self,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: PathLike | None = None,
+        progress_per: int = 10000,
+        workers: int | None = None,
+        trim_rule: TrimRule | None = None,
+    ) -> tuple[int, int]:
+        """Count the words into `raw_vocab`, and return the numbers of words and sentences."""
+        source = open_source(self, corpus_iterable, corpus_file)
+        if self.max_vocab_size:
+            # Pruning as it counts needs gensim's scan, and so a second reading to train.
+            if source.is_one_shot:
+                raise InputError(
+                    "With max_vocab_size the corpus is read twice, which an iterator does not "
+                    "allow. Pass a list or a TokenizedCorpus."
+                )
+            rule = self._vocabulary.keeping_terms(trim_rule, self.term_min_count)
+            return self._scan_vocab(source, progress_per, rule)
+        corpus = self._vocabulary.encode(source)
+        self.raw_vocab = defaultdict(int, corpus.count_tokens())
+        return corpus.n_words, corpus.n_sentences
+
+    def build_vocab_from_freq(
+        self,
+        word_freq: Mapping[str, int],
+        keep_raw_vocab: bool = False,
+        corpus_count: int | None = None,
+        trim_rule: TrimRule | None = None,
+        update: bool = False,
+    ) -> None:
+        """As in gensim. Terms become their keys, and words of count 0 are left out."""
+        counts = self._vocabulary.count_keys(word_freq)
+        super().build_vocab_from_freq(counts, keep_raw_vocab, corpus_count, trim_rule, update)
+
+    def prepare_vocab(
+        self,
+        update: bool = False,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        min_count: int | None = None,
+        sample: float | None = None,
+        dry_run: bool = False,
+    ) -> dict[str, int]:
+        """As in gensim, but a fresh vocabulary starts a fresh `wv`, and an empty one is refused."""
+        if update and not len(self.wv):
+            raise InputError("update=True needs a vocabulary to add to. Leave it out at first.")
+        if update:
+            self._require_weights()
+        return self._vocabulary.choose_words(
+            self, update, keep_raw_vocab, trim_rule, min_count, sample, dry_run
+        )
+
+    def make_cum_table(self, domain: int = 2**31 - 1) -> None:
+        """Does nothing: negatives come from an alias table, built when training starts."""
+
+    def init_weights(self) -> None:
+        """Start afresh, with random input vectors and zeros elsewhere."""
+        task = f"Training {len(self.wv):,} words at {self.vector_size:,} dimensions"
+        remedy = "Raise min_count, or lower vector_size."
+        require_memory(self.estimate_memory()["total"], task, remedy)
+        self.wv.vectors = np.zeros((0, self.vector_size), np.float32)
+        self.wv.resize_vectors(seed=self.seed)
+        n_types = len(self._vocabulary.types)
+        self._weights = Weights.starting_at(self.wv.vectors, n_types, self.layer1_size)
+        self.loss_history, self.train_count = [], 0
+        if self._initial_vectors is not None:
+            donor, self._initial_vectors = self._initial_vectors, None
+            self.start_from(donor)
+
+    def update_weights(self) -> None:
+        """Add rows for the vocabulary's new words, unlocked."""
+        self._weights.grow(self.wv, self.seed)
+
+    def start_from(self, vectors: KeyedVectors, lock: bool = False) -> int:
+        """Set each word's vector to the one in `vectors`, if any, and return how many were found.
+
+        With `lock`, training leaves those rows exactly as they are. Raises InputError if the
+        sizes differ or no word is shared.
+        """
+        self._require_weights()
+        check_donor(vectors, self.vector_size)
+        rows, borrowed = borrow_vectors(vectors, self.wv.index_to_key)
+        if lock:
+            self.wv.vectors_lockf = read_locks(self.wv)
+            self.wv.vectors_lockf[rows] = 0
+        self._weights.replace_rows(self.wv, rows, borrowed)
+        return len(rows)
+
+    def reset_from(self, other_model: Word2Vec) -> None:
+        """Take a copy of another model's vocabulary, and start the weights afresh."""
+        if not len(other_model.wv):
+            raise InputError("The other model has no vocabulary to borrow.")
+        self._vocabulary.copy_words(other_model.wv)
+        self.corpus_count = other_model.corpus_count
+        self.corpus_total_words = other_model.corpus_total_words
+        self.init_weights()
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """As in gensim, plus V, U and the copies that training holds, in bytes."""
+        n_words, d = vocab_size or len(self.wv), self.vector_size
+        ours = {
+            "input_vectors": 4 * n_words * d,
+            "type_head": 4 * len(self._vocabulary.types) * (d + 1),
+            "training_copies": 4 * n_words * (2 * d + self.layer1_size),
+        }
+        return dict(super().estimate_memory(vocab_size, (report or {}) | ours))
+
+    def _require_weights(self) -> None:
+        if not len(self.wv):
+            raise InputError("The model has no vocabulary yet. Call build_vocab first.")
+        self._weights.check_shapes(self.wv, len(self._vocabulary.types), self.layer1_size)
 
     def train(
         self,
@@ -219,117 +383,20 @@ class HMTWord2Vec(WeightedModel):
         The corpus is counted as it is read, so the totals are not needed. As in gensim, `epochs`,
         `start_alpha` and `end_alpha` replace the model's own settings.
         """
-        changes = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
-        changes = {name: value for name, value in changes.items() if value is not None}
-        settings = Settings.pick(vars(self) | changes)
+        settings = Settings.of(self, epochs=epochs, alpha=start_alpha, min_alpha=end_alpha)
         refuse_other_architectures(self.sg, self.hs)
-        self._require_vocabulary()
+        self._require_weights()
         corpus = self._read(corpus_iterable, corpus_file)
-        return self._train(corpus, settings, tuple(callbacks or ()))
+        plan = plan_on_threads(self, self._vocabulary, corpus, settings, callbacks)
+        return run_training(self, plan), corpus.n_words * settings.epochs
 
     def _read(self, sentences: Sentences | None, corpus_file: PathLike | None) -> EncodedCorpus:
-        known = self.wv.key_to_index if self.max_vocab_size else None
-        return self._encode(self._source(sentences, corpus_file), known)
-
-    def _train(
-        self,
-        corpus: EncodedCorpus,
-        settings: Settings,
-        callbacks: tuple[CallbackAny2Vec, ...],
-        checkpoint: Checkpoint | None = None,
-    ) -> tuple[int, int]:
-        sampler = Sampler(corpus, self.wv, settings)
-        if not sampler.has_known_words:
-            raise InputError(
-                "No word of this corpus is in the vocabulary. "
-                "Add them with build_vocab(corpus, update=True) first."
-            )
-        if self._encoded and self._encoded[1] is None:
-            self._encoded = None  # it could never be matched again
-        self._read_locks()
-        before = self._snapshot()
-        self.__dict__.update(asdict(settings))
-        self.running_training_loss = 0.0
-        started = time.perf_counter()
-        try:
-            n_trained = self._run_epochs(sampler, settings, callbacks, corpus, checkpoint)
-        except DivergenceError:
-            self._restore(before)
-            raise
-        self._count_training(time.perf_counter() - started, corpus.n_words)
-        for callback in callbacks:
-            callback.on_train_end(self)
-        return n_trained, corpus.n_words * settings.epochs
-
-    def _count_training(self, seconds: float, n_words: int) -> None:
-        self.train_count += 1
-        self.total_train_time += seconds
-        self.min_alpha_yet_reached = Settings.pick(vars(self)).rate(1 - 1e-9)
-        self.add_lifecycle_event("train", msg=f"{self.epochs} epochs of {n_words} words")
-
-    def _run_epochs(
-        self,
-        sampler: Sampler,
-        settings: Settings,
-        callbacks: tuple[CallbackAny2Vec, ...],
-        corpus: EncodedCorpus,
-        checkpoint: Checkpoint | None,
-    ) -> int:
-        n_words = corpus.n_words
-        first = checkpoint.start(self, settings, corpus.digest) if checkpoint else 0
-        self._words_read = n_words * (settings.epochs - first)
-        weights, locks = self._open_weights(), self._read_locks()
-        links = Links(self.kb, self.tokenizer, self.wv)
-        if self.kb is not None and not links.row_of_term:
-            logger.warning("No term of the knowledge base is in the vocabulary, so it is unused.")
-        composer = Composer(self.wv, links)
-        joins_types = self.layer1_size > self.vector_size
-        trainer = Trainer(weights, locks, links, sampler, settings, self.random, joins_types)
-        if trainer.learns_types:
-            self._positive_weights = trainer.positive_weights
-        for callback in callbacks:
-            callback.on_train_begin(self)
-        with progress_bar(self.progress, "Training", "words", n_words * settings.epochs) as bar:
-            bar.update(n_words * first)
-            for epoch in range(first, settings.epochs):
-                for callback in callbacks:
-                    callback.on_epoch_begin(self)
-                if callbacks:
-                    self._adopt_edits()
-                    locks[:] = self._read_locks()
-                n_before = trainer.n_trained_words
-                try:
-                    losses = trainer.run_epoch(
-                        epoch, not self.loss_history, lambda share: bar.update(int(share * n_words))
-                    )
-                except BaseException:
-                    # After Ctrl-C, wv shows what was learned so far.
-                    if weights.are_sound():
-                        self._publish(locks, composer)
-                    raise
-                self._record(losses, trainer.n_trained_words - n_before)
-                if checkpoint:
-                    checkpoint.save(self, locks, epoch + 1)
-                if callbacks:
-                    self._publish(locks, composer)
-                for callback in callbacks:
-                    callback.on_epoch_end(self)
-            bar.update(n_words * settings.epochs - bar.n)
-        if not callbacks or first == settings.epochs:
-            self._publish(locks, composer)
-        return trainer.n_trained_words
-
-    def _record(self, losses: dict[str, float], n_words: int) -> None:
-        self.running_training_loss += sum(losses.values())
-        self.loss_history.append({name: loss / max(n_words, 1) for name, loss in losses.items()})
-        logger.info("epoch %d: mean losses %s", len(self.loss_history), self.loss_history[-1])
+        source = open_source(self, sentences, corpus_file)
+        return self._vocabulary.encode(source, known_only=bool(self.max_vocab_size))
 
     def key_for(self, term: str) -> str | None:
         """The key in `wv` of a term as anyone might spell it, or None if it has no vector."""
-        for key in (self.tokenizer.key(term), "_".join(term.split())):
-            if key in self.wv.key_to_index:
-                return key
-        return None
+        return self._vocabulary.key_for(term)
 
     def predict_neighbor_types(self, term: str, topn: int | None = None) -> list[tuple[str, float]]:
         """Each type with the chance that it occurs around `term`, likeliest first.
@@ -337,44 +404,30 @@ class HMTWord2Vec(WeightedModel):
         The chances are among windows that hold some typed term, and need not add up to 1.
         Raises KeyError if the term has no vector, and InputError if there is no type head.
         """
-        if not self._types:
-            raise InputError(
-                "This model has no type head. It needs a kb with types, and type_weight above 0."
-            )
-        key = term if isinstance(term, str) and term in self.wv.key_to_index else self.key_for(term)
-        if key is None:
-            raise KeyError(f"{term!r} has no vector: it is absent or too rare in the corpus")
-        scores = self._weights().type_scores([self.wv.key_to_index[key]])[0]
-        # Weighting the positives multiplied the odds, so divide that out again.
-        chances = expit(scores - np.log(self._positive_weights))
-        return _ranked(self._types, chances, topn)
+        return predicting.neighbor_types(self._vocabulary, self._weights, term, topn)
 
     def predict_output_word(
         self, context_words_list: Iterable[str], topn: int = 10
     ) -> list[tuple[str, float]] | None:
         """As in gensim: the likeliest centre words, or None if no context word has a vector."""
-        self._require_vocabulary()
-        index = self.wv.key_to_index
-        rows = [index[key] for key in self.tokenizer.join(context_words_list) if key in index]
-        if not rows:
-            logger.warning("None of the context words is in the vocabulary.")
-            return None
-        weights = self._weights()
-        joined = np.hstack([weights.inputs[rows], expit(weights.type_scores(rows))])
-        context = joined.mean(axis=0) if self.cbow_mean else joined.sum(axis=0)
-        chances = softmax(self.syn1neg @ context[: self.layer1_size])
-        return _ranked(self.wv.index_to_key, chances, topn)
+        self._require_weights()
+        return predicting.center_words(
+            self._vocabulary, self._weights, context_words_list, topn, average=self.cbow_mean
+        )
 
     def kb_coverage(self) -> Coverage:
         """How many of the knowledge base's terms have a vector, by type, and which do not."""
         if self.kb is None:
             raise InputError("This model has no knowledge base. Pass kb= to the constructor.")
-        self._require_vocabulary()
-        return Links(self.kb, self.tokenizer, self.wv).coverage()
+        self._require_weights()
+        return self._vocabulary.links().coverage()
 
     def score(self, *args: Any, **kwargs: Any) -> NoReturn:
         """Not available: gensim scores sentences with hierarchical softmax alone."""
         raise InputError("score needs hierarchical softmax, and this model uses negative sampling.")
+
+    def _check_corpus_sanity(self, *args: Any, **kwargs: Any) -> None:
+        """Source checks instead. gensim refuses generators, but one reading is enough here."""
 
     def _do_train_job(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise InputError("gensim's own kernels would misread this model's weights. Call its train.")
@@ -388,7 +441,8 @@ class HMTWord2Vec(WeightedModel):
         gensim's other arguments (`separately`, `sep_limit`, `ignore`, `pickle_protocol`) are
         accepted and have no effect.
         """
-        storage.FORMAT.save(fname_or_handle, storage.take_apart(self))
+        parts = storage.write_model(self, self._vocabulary, self._weights)
+        storage.FORMAT.save(fname_or_handle, parts)
 
     @classmethod
     def load(cls, fname: PathLike | IO[bytes], mmap: MapMode = None) -> Self:
@@ -397,39 +451,63 @@ class HMTWord2Vec(WeightedModel):
         With `mmap="r"` the arrays stay on disk; training then works on a copy. Raises InputError
         if the file is damaged, foreign or from a newer release.
         """
-        return storage.FORMAT.load(fname, lambda parts: storage.put_together(cls, parts), mmap)
+        return storage.FORMAT.load(fname, cls._from_parts, mmap)
+
+    @classmethod
+    def _from_parts(cls, parts: Parts) -> Self:
+        # A subclass's constructor may want other arguments.
+        model = cls.__new__(cls)
+        HMTWord2Vec.__init__(model, **parts["settings"])
+        storage.read_model(parts, model, model._vocabulary, model._weights)
+        return model
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = vars(self) | pickling.flatten(self._vocabulary, self._weights)
+        del state["_vocabulary"], state["_weights"]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._weights = Weights.empty()
+        self.__dict__.update(state)
+        pickling.move_into(self.__dict__, self._vocabulary, self._weights)
+
+    def _load_specials(self, *args: Any, **kwargs: Any) -> None:
+        # Inside another gensim object, large arrays may come back from files of their own.
+        super()._load_specials(*args, **kwargs)
+        pickling.move_into(self.__dict__, self._vocabulary, self._weights)
+
+
+def open_source(
+    model: HMTWord2Vec, sentences: Sentences | None, corpus_file: PathLike | None = None
+) -> Source:
+    """The corpus as the model's tokens."""
+    workers = count_workers(model.workers)
+    return Source(sentences, corpus_file, model.tokenizer, workers, model.progress)
+
+
+def run_training(model: HMTWord2Vec, plan: Plan) -> int:
+    """Train a model that has weights, and return the number of words trained on."""
+    training = Training(model, model._vocabulary, model._weights, plan)
+    training.run()
+    model._words_read = training.n_words_read
+    return training.n_words_trained
 
 
 def corpus_vectors(model: HMTWord2Vec) -> KeyedVectors:
     """`wv` before it is composed, for those who learn from spelling and synonyms themselves."""
     if model.vector_mode != "composed":
         return model.wv
-    model._check_shapes()
+    model._require_weights()
     wv = copy.copy(model.wv)
-    wv.vectors, wv.norms = model._weights().derive_vectors("blended"), None
+    wv.vectors, wv.norms = model._weights.derive_vectors("blended"), None
     return wv
 
 
 def input_vectors(model: HMTWord2Vec) -> Floats:
     """V, with a row for each word of `wv`. It is the model's own array, not a copy."""
-    return model._inputs
+    return model._weights.inputs
 
 
 def words_per_second(model: HMTWord2Vec) -> float:
     """The speed of a model that one call has just trained, without a checkpoint's epochs."""
     return float(model._words_read / model.total_train_time)
-
-
-def choose_tokenizer(sentences: Sentences | None, kb: KnowledgeBase | None) -> Tokenizer:
-    if isinstance(sentences, TokenizedCorpus):
-        theirs = sentences.tokenizer
-        if type(theirs) is Tokenizer and (kb is None or theirs.kb is kb or theirs.kb == kb):
-            return theirs
-    return Tokenizer(kb)
-
-
-def _ranked(
-    names: "list[str] | tuple[str, ...]", chances: np.ndarray, topn: int | None
-) -> list[tuple[str, float]]:
-    limit = None if topn is None else whole_number("topn", topn, 0)
-    return [(names[i], float(chances[i])) for i in np.argsort(-chances, kind="stable")[:limit]]

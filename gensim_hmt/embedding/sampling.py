@@ -64,9 +64,11 @@ class Sampler:
         """
         settings, reach = self._settings, self.longest_reach
         n_contexts, n_negatives = 2 * reach + settings.block_size, settings.negative
+        context_repeats = n_contexts * kept.max() / max(kept.sum(), 1e-9)
+        negative_repeats = n_negatives * weights.max() / weights.sum()
         # Squared, because a word's copies in the ring also miss each other's steps.
-        contexts = n_contexts * (1 + n_contexts * kept.max() / max(kept.sum(), 1e-9)) ** 2
-        negatives = n_negatives * (1 + n_negatives * weights.max() / weights.sum())
+        contexts = n_contexts * (1 + context_repeats) ** 2
+        negatives = n_negatives * (1 + negative_repeats)
         gain = min(settings.block_size, reach) * np.sqrt(contexts * negatives)
         return float(min(_MAX_GAIN / gain, 1))
 
@@ -107,7 +109,8 @@ class Sampler:
             before = np.zeros((len(words) + 1, types.shape[1]), np.int32)
             np.cumsum(own, axis=0, out=before[1:])
             centres = np.arange(len(words))
-            labels = before[centres + right + 1] - before[centres - left] > own
+            in_window = before[centres + right + 1] - before[centres - left]
+            labels = in_window > own  # the centre's own types do not count
             positives += labels.sum(axis=0)
             n_windows += int(labels.any(axis=1).sum())
         ratios = (n_windows - positives + 1) / (positives + 1)

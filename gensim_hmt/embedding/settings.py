@@ -1,11 +1,11 @@
 """A model's settings, checked. They live on the model as attributes, as in gensim."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from gensim_hmt.common.checks import count_workers, one_of, real_number, whole_number
 from gensim_hmt.common.errors import InputError
+from gensim_hmt.knowledge.base import KnowledgeBase
 
 MAX_TYPES = 1000
 SCHEDULES = ("linear", "halving")
@@ -73,14 +73,10 @@ class Settings:
         limits = {"vector_size": 10_000, "window": 10_000, "negative": 1000, "block_size": 16}
         for name, most in limits.items():
             setattr(self, name, whole_number(name, getattr(self, name), 1, most))
-        for name in (
-            "epochs",
-            "batch_words",
-            "term_min_count",
-            "max_vocab_size",
-            "max_final_vocab",
-        ):
-            if getattr(self, name) is not None or name in ("epochs", "batch_words"):
+        for name in ("epochs", "batch_words"):
+            setattr(self, name, whole_number(name, getattr(self, name)))
+        for name in ("term_min_count", "max_vocab_size", "max_final_vocab"):
+            if getattr(self, name) is not None:
                 setattr(self, name, whole_number(name, getattr(self, name)))
         self.sample = self.sample or 0
         weights = ("type_weight", "synonym_weight", "successive_weight")
@@ -97,15 +93,35 @@ class Settings:
         one_of("vector_mode", self.vector_mode, VECTOR_MODES)
 
     @classmethod
-    def pick(cls, values: Mapping[str, Any]) -> Self:
-        """The settings among `values`, which may hold other things too."""
-        return cls(**{setting.name: values[setting.name] for setting in fields(cls)})
+    def of(cls, model: object, **changes: Any) -> Self:
+        """The model's attributes, which users may have set. A change of None is no change."""
+        values = {name: getattr(model, name) for name in SETTING_NAMES}
+        values |= {name: value for name, value in changes.items() if value is not None}
+        return cls(**values)
+
+    def apply_to(self, model: object) -> None:
+        for name in SETTING_NAMES:
+            setattr(model, name, getattr(self, name))
 
     def rate(self, progress: float) -> float:
         """The learning rate when `progress`, from 0 to 1, of the training is done."""
         if self.schedule == "halving":
             return max(self.alpha * 0.5 ** int(progress * 5), min(self.min_alpha, self.alpha))
         return self.alpha + (self.min_alpha - self.alpha) * progress
+
+
+SETTING_NAMES = tuple(setting.name for setting in fields(Settings))
+
+
+def choose_types(kb: KnowledgeBase | None, settings: Settings) -> tuple[str, ...]:
+    """The types that the type head is to predict."""
+    types = kb.types if kb is not None and settings.type_weight else ()
+    if len(types) > MAX_TYPES:
+        raise InputError(
+            f"The knowledge base has {len(types):,} types, and the type head takes at "
+            f"most {MAX_TYPES:,}. Group them, or pass type_weight=0."
+        )
+    return types
 
 
 def refuse_other_architectures(sg: int, hs: int) -> None:

@@ -1,24 +1,47 @@
 """A model as the named parts of a saved file, and back. docs/files.md describes them."""
 
 from collections import defaultdict
-from dataclasses import asdict
-from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
+from gensim.models import KeyedVectors, Word2Vec
 
 from gensim_hmt.common.archive import Format, Parts
 from gensim_hmt.embedding.settings import Settings
+from gensim_hmt.embedding.vocabulary import Vocabulary
+from gensim_hmt.embedding.weights import Weights, read_locks
 from gensim_hmt.knowledge.base import kb_from_json, kb_to_json
 from gensim_hmt.text.tokenizer import restore_tokenizer, tokenizer_settings
 
-if TYPE_CHECKING:
-    from gensim_hmt.embedding.model import HMTWord2Vec
-
-Model = TypeVar("Model", bound="HMTWord2Vec")
-
 FORMAT = Format("model")
 
-_PLAIN_ATTRIBUTES = (
+# Each key is also a public argument or attribute of the model, so its name cannot change.
+_SETTINGS_KEYS = (
+    "vector_size",
+    "alpha",
+    "min_alpha",
+    "window",
+    "shrink_windows",
+    "negative",
+    "ns_exponent",
+    "sample",
+    "epochs",
+    "workers",
+    "batch_words",
+    "seed",
+    "min_count",
+    "term_min_count",
+    "max_vocab_size",
+    "max_final_vocab",
+    "type_weight",
+    "join_types",
+    "synonym_weight",
+    "successive_weight",
+    "alternate",
+    "schedule",
+    "block_size",
+    "vector_mode",
+)
+_STATE_KEYS = (
     "cbow_mean",
     "comment",
     "compute_loss",
@@ -32,73 +55,92 @@ _PLAIN_ATTRIBUTES = (
     "total_train_time",
     "train_count",
 )
-_ARRAY_ATTRIBUTES = {
-    "inputs": "_inputs",
-    "head": "_head",
-    "outputs": "syn1neg",
-    "positive_weights": "_positive_weights",
-    "fingerprints": "_fingerprints",
-}
 
 
-def take_apart(model: "HMTWord2Vec") -> Parts:
+def write_model(model: Word2Vec, vocabulary: Vocabulary, weights: Weights) -> Parts:
     _, random_words, *random_rest = model.random.get_state()
-    text_kb = model.tokenizer.kb
+    wv, text_kb = vocabulary.wv, vocabulary.tokenizer.kb
     parts: Parts = {
-        "settings": asdict(Settings.pick(model.__dict__)),
-        "state": {name: _plain(getattr(model, name)) for name in _PLAIN_ATTRIBUTES},
+        "settings": write_settings(Settings.of(model)),
+        "state": {key: _plain(getattr(model, key)) for key in _STATE_KEYS},
         "random": [random_words.tolist(), *random_rest],
-        "types": list(model._types),
+        "types": list(vocabulary.types),
         # Without a kb of its own, a model may still have its corpus's tokenizer.
-        "has_kb": model.kb is not None,
+        "has_kb": vocabulary.kb is not None,
         "kb": None if text_kb is None else kb_to_json(text_kb),
         "tokenizer": tokenizer_settings(),
         "raw_vocab": model.raw_vocab,
-        "keys": model.wv.index_to_key,
+        "keys": wv.index_to_key,
     }
-    if not len(model.wv):
+    if not len(wv):
         return parts
-    model._check_shapes()
-    model._read_locks()
-    parts["vectors"] = model.wv.vectors
-    parts["locks"] = np.asarray(model.wv.vectors_lockf, np.float32).ravel()
-    parts |= {part: getattr(model, name) for part, name in _ARRAY_ATTRIBUTES.items()}
-    parts["attributes"] = list(model.wv.expandos)
-    for number, values in enumerate(model.wv.expandos.values()):
+    weights.check_shapes(wv, len(vocabulary.types), model.layer1_size)
+    read_locks(wv)  # refuses bad ones
+    parts |= {
+        "vectors": wv.vectors,
+        "locks": np.asarray(wv.vectors_lockf, np.float32).ravel(),
+        "inputs": weights.inputs,
+        "head": weights.head,
+        "outputs": weights.outputs,
+        "positive_weights": weights.positive_weights,
+        "fingerprints": weights.fingerprints,
+        "attributes": list(wv.expandos),
+    }
+    for number, values in enumerate(wv.expandos.values()):
         parts[f"attribute{number}"] = values.tolist() if values.dtype.hasobject else values
     return parts
 
 
-def put_together(cls: type[Model], parts: Parts) -> Model:
-    from gensim_hmt.embedding.model import HMTWord2Vec
+def write_settings(settings: Settings) -> Parts:
+    return {key: getattr(settings, key) for key in _SETTINGS_KEYS}
 
-    # A subclass's constructor may want other arguments.
-    model = cls.__new__(cls)
-    HMTWord2Vec.__init__(model, **parts["settings"])
+
+def read_model(parts: Parts, model: Word2Vec, vocabulary: Vocabulary, weights: Weights) -> None:
+    """Fill a new model that was made with `parts["settings"]`."""
     kb = None if parts["kb"] is None else kb_from_json(parts["kb"])
-    model.kb = kb if parts["has_kb"] else None
-    model.tokenizer = restore_tokenizer(parts["tokenizer"], kb)
-    model._types = tuple(parts["types"])
-    model.__dict__.update({name: parts["state"][name] for name in _PLAIN_ATTRIBUTES})
-    model.random.set_state(("MT19937", *parts["random"]))
+    vocabulary.kb = kb if parts["has_kb"] else None
+    vocabulary.tokenizer = restore_tokenizer(parts["tokenizer"], kb)
+    vocabulary.types = tuple(parts["types"])
+    for key in _STATE_KEYS:
+        setattr(model, key, parts["state"][key])
     if parts["raw_vocab"] is not None:
         model.raw_vocab = defaultdict(int, parts["raw_vocab"])
     if not parts["keys"]:
-        return model
+        _read_random(parts, model)
+        return
+    _read_words(parts, vocabulary.wv)
+    read_progress(parts, model, weights)
+    weights.check_shapes(vocabulary.wv, len(vocabulary.types), model.layer1_size)
+    if vocabulary.types and (vocabulary.kb is None or vocabulary.types != vocabulary.kb.types):
+        raise ValueError("the type head does not fit the knowledge base")
 
-    wv = model.wv
+
+def read_progress(parts: Parts, model: Word2Vec, weights: Weights) -> None:
+    """Restore all that training moves, in a model that has the saved vocabulary."""
+    saved = Weights(
+        inputs=parts["inputs"],
+        head=parts["head"],
+        outputs=parts["outputs"],
+        positive_weights=parts["positive_weights"],
+        fingerprints=parts["fingerprints"],
+    )
+    weights.set_to(saved)
+    model.wv.vectors, model.wv.vectors_lockf = parts["vectors"], np.array(parts["locks"])
+    model.loss_history = parts["state"]["loss_history"]
+    _read_random(parts, model)
+
+
+def _read_random(parts: Parts, model: Word2Vec) -> None:
+    model.random.set_state(("MT19937", *parts["random"]))
+
+
+def _read_words(parts: Parts, wv: KeyedVectors) -> None:
     wv.index_to_key = parts["keys"]
     wv.key_to_index = {key: row for row, key in enumerate(wv.index_to_key)}
-    wv.vectors, wv.vectors_lockf = parts["vectors"], np.array(parts["locks"])
     for number, name in enumerate(parts["attributes"]):
         values = parts[f"attribute{number}"]
         is_array = isinstance(values, np.ndarray)
         wv.expandos[name] = np.array(values) if is_array else np.fromiter(values, object)
-    model.__dict__.update({name: parts[part] for part, name in _ARRAY_ATTRIBUTES.items()})
-    model._check_shapes()
-    if model._types and (model.kb is None or model._types != model.kb.types):
-        raise ValueError("the type head does not fit the knowledge base")
-    return model
 
 
 def _plain(value: object) -> object:

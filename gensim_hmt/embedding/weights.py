@@ -1,12 +1,14 @@
-"""The trained state (V, U and W), and the word vectors that are derived from it."""
+"""The trained state (V, U and W), and how `wv` is kept in step with it."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
+from gensim.models import KeyedVectors
 from numpy.typing import NDArray
 
 from gensim_hmt.common.arrays import Floats, unit_rows
+from gensim_hmt.common.errors import InputError
 from gensim_hmt.embedding._passes import padded_zeros
 
 # Sound weights stay near 1. Past this they are lost, even while they are finite.
@@ -14,29 +16,132 @@ _LARGEST_WEIGHT = 1e4
 _ROWS_AT_ONCE = 8192
 
 
-@dataclass(frozen=True)
-class Weights:
+class Matrices(NamedTuple):
     """With n words, d dimensions and m types. Rows may be padded with zeros for the kernels."""
 
     inputs: Floats  # V, n x d
     head: Floats  # U, m x (d + 1), the biases last
     outputs: Floats  # W, n x (d + m), or n x d when the types are not joined
 
-    def padded_copy(self) -> Self:
+    def padded_copy(self) -> "Matrices":
         """Writable float32 copies in the kernels' layout, whatever these arrays are."""
         inputs = np.array(self.inputs, np.float32, order="C")
-        return replace(self, inputs=inputs, head=_pad(self.head), outputs=_pad(self.outputs))
+        return Matrices(inputs, _pad(self.head), _pad(self.outputs))
 
     def are_sound(self) -> bool:
         return all(
             matrix.min(initial=0) > -_LARGEST_WEIGHT and matrix.max(initial=0) < _LARGEST_WEIGHT
-            for matrix in (self.inputs, self.head, self.outputs)
+            for matrix in self
         )
+
+
+@dataclass
+class Weights:
+    """A model's matrices, without padding, and what it takes to read them.
+
+    `wv.vectors` is derived from these, yet users may write to it, as in gensim. So each row's
+    fingerprint is noted when it is derived. A row that differs later was edited, and becomes that
+    word's row of V.
+
+    The arrays may be mapped read-only, so they are replaced, and written only during training.
+    """
+
+    inputs: Floats
+    head: Floats
+    outputs: Floats
+    positive_weights: Floats  # for each type, how much more its positives counted in training
+    fingerprints: NDArray[np.uint64]
+
+    @classmethod
+    def starting_at(cls, vectors: Floats, n_types: int, output_size: int) -> Self:
+        """V is a copy of `vectors`, and U and W are zeros."""
+        n_words, vector_size = vectors.shape
+        return cls(
+            inputs=vectors.copy(),
+            head=np.zeros((n_types, vector_size + 1), np.float32),
+            outputs=np.zeros((n_words, output_size), np.float32),
+            positive_weights=np.ones(n_types, np.float32),
+            fingerprints=fingerprint_rows(vectors),
+        )
+
+    @classmethod
+    def empty(cls) -> Self:
+        """Those of a model that has no vocabulary yet."""
+        return cls.starting_at(np.zeros((0, 0), np.float32), 0, 0)
+
+    @property
+    def matrices(self) -> Matrices:
+        return Matrices(self.inputs, self.head, self.outputs)
+
+    def set_to(self, other: "Weights") -> None:
+        """Share the arrays of `other`."""
+        self.inputs, self.head, self.outputs = other.matrices
+        self.positive_weights, self.fingerprints = other.positive_weights, other.fingerprints
+
+    def grow(self, wv: KeyedVectors, seed: int | None) -> None:
+        """Add random, unlocked rows, here and in `wv`, for the words that `wv` has gained."""
+        n_before = len(self.inputs)
+        wv.resize_vectors(seed=seed)
+        added = wv.vectors[n_before:]
+        self.inputs = np.vstack([self.inputs, added])
+        self.outputs = np.pad(self.outputs, ((0, len(added)), (0, 0)))
+        self.fingerprints = np.concatenate([self.fingerprints, fingerprint_rows(added)])
+        locks = np.ravel(wv.vectors_lockf)
+        if len(locks) == n_before or (len(locks) == 1 and locks[0] != 1):
+            old_locks = np.broadcast_to(locks, n_before)
+            wv.vectors_lockf = np.concatenate([old_locks, np.ones(len(added))], dtype=np.float32)
+
+    def replace_rows(self, wv: KeyedVectors, rows: list[int], vectors: Floats) -> None:
+        """Set these rows of both V and `wv`."""
+        self.inputs, self.fingerprints = np.array(self.inputs), np.array(self.fingerprints)
+        wv.vectors, wv.norms = np.array(wv.vectors), None
+        self.inputs[rows] = wv.vectors[rows] = vectors
+        self.fingerprints[rows] = fingerprint_rows(vectors)
+
+    def check_shapes(self, wv: KeyedVectors, n_types: int, output_size: int) -> None:
+        if not len(self.inputs):
+            raise InputError("The vocabulary has no weights yet. Call build_vocab to make both.")
+        n, d = len(wv), wv.vector_size
+        expected = {
+            "wv.vectors": (wv.vectors, (n, d)),
+            "the input vectors": (self.inputs, (n, d)),
+            "syn1neg": (self.outputs, (n, output_size)),
+            "the type head": (self.head, (n_types, d + 1)),
+            "the class weights": (self.positive_weights, (n_types,)),
+            "the row fingerprints": (self.fingerprints, (n,)),
+            "the word counts": (wv.expandos.get("count"), (n,)),
+        }
+        for name, (array, shape) in expected.items():
+            if np.shape(array) != shape:
+                raise InputError(
+                    f"The shape of {name} is {np.shape(array)}, but {n} words of size {d} need "
+                    f"{shape}. Add words with build_vocab(update=True); wv.add_vectors belongs "
+                    "on a copy of wv."
+                )
+
+    def open_for_training(self) -> Matrices:
+        """Copies that the kernels can write. The arrays here become views of them."""
+        padded = self.matrices.padded_copy()
+        self.inputs = padded.inputs
+        self.head = padded.head[:, : self.head.shape[1]]
+        self.outputs = padded.outputs[:, : self.outputs.shape[1]]
+        return padded
+
+    def adopt_edits(self, wv: KeyedVectors) -> None:
+        """Copy into V, which must be open for training, the rows that a user wrote to `wv`."""
+        current = fingerprint_rows(wv.vectors)
+        edited = current != self.fingerprints
+        self.inputs[edited] = wv.vectors[edited]
+        self.fingerprints = current
+
+    def publish(self, wv: KeyedVectors, vectors: Floats) -> None:
+        """Give `wv` vectors that were derived here, and so do not count as edits."""
+        wv.vectors, wv.norms = vectors, None
+        self.fingerprints = fingerprint_rows(vectors)
 
     def type_scores(self, rows: list[int]) -> Floats:
         """The head's logits, one row for each word."""
-        d = self.inputs.shape[1]
-        return self.inputs[rows] @ self.head[:, :d].T + self.head[:, d]
+        return self.inputs[rows] @ self.head[:, :-1].T + self.head[:, -1]
 
     def derive_vectors(self, mode: str) -> Floats:
         """New word vectors: V, V less its mean, or the mean direction of centred V and W."""
@@ -52,8 +157,24 @@ class Weights:
         return vectors
 
 
+def read_locks(wv: KeyedVectors) -> Floats:
+    """`wv.vectors_lockf` as a new array with one factor for each word."""
+    locks = np.asarray(getattr(wv, "vectors_lockf", 1), np.float32).ravel()
+    if len(locks) not in (1, len(wv)):
+        raise InputError(
+            f"wv.vectors_lockf has {len(locks)} entries. Give it 1, or one for each of the "
+            f"{len(wv)} words."
+        )
+    if not (np.isfinite(locks) & (locks >= 0)).all():
+        raise InputError("wv.vectors_lockf must hold finite numbers of at least 0.")
+    return np.broadcast_to(locks, len(wv)).copy()
+
+
 def fingerprint_rows(vectors: Floats) -> NDArray[np.uint64]:
-    """A number for each row that changes when the row does."""
+    """A number for each row that changes when the row does.
+
+    Saved models hold these, so another formula would need a new format version.
+    """
     bits = np.ascontiguousarray(vectors, np.float32).view(np.uint32)
     factors = np.arange(1, 2 * bits.shape[1], 2, dtype=np.uint64) ** np.uint64(5)
     return np.einsum("ij,j->i", bits, factors)

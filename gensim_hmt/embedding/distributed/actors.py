@@ -8,8 +8,8 @@ from contextlib import ExitStack
 from types import ModuleType
 from typing import Any
 
-from gensim_hmt.cluster.shard import Shard
 from gensim_hmt.common.errors import HMTError
+from gensim_hmt.embedding.distributed.shard import Shard
 from gensim_hmt.embedding.settings import Settings
 from gensim_hmt.text.tokenizer import Tokenizer
 
@@ -20,19 +20,26 @@ _SENT_AT_ONCE = 2**24  # bytes
 _MAX_LOSSES = 3  # of one actor in a row
 
 
-class Team(ExitStack):
-    """`revive` is what a new actor needs beyond its text; the driver changes it as it goes."""
+class Actors(ExitStack):
+    """A context manager, which stops the actors and deletes their texts on leaving."""
 
     def __init__(self, ray: ModuleType, tokenizer: Tokenizer, settings: Settings) -> None:
         super().__init__()
         self._ray, self._arguments = ray, (ray.put(tokenizer), settings)
         self._actors: list[Any] = []
-        self.revive: Callable[[Any], object] = lambda actor: None
+        self._setup_steps: list[Callable[[Any], object]] = []
         self.n_replaced = 0
-        self.callback(lambda: list(map(ray.kill, self._actors)))
+        self.callback(self._stop)
 
-    def deal(self, items: Iterable[Any], n_actors: int) -> None:
-        """Passages go round like cards, so every shard has every topic."""
+    def __len__(self) -> int:
+        return len(self._actors)
+
+    def _stop(self) -> None:
+        for actor in self._actors:
+            self._ray.kill(actor)
+
+    def start(self, items: Iterable[Any], n_actors: int) -> None:
+        """Give the items to the actors in turn, so that every shard has every topic."""
         self._spools = [self.enter_context(tempfile.TemporaryFile()) for _ in range(n_actors)]  # noqa: SIM115
         batch, n_items = [], 0
         for n_items, item in enumerate(items, 1):
@@ -41,13 +48,14 @@ class Team(ExitStack):
                 self._write(batch)
                 batch = []
         self._write(batch)
-        self._actors += (self._hire(number) for number in range(min(n_actors, n_items)))
+        for number in range(min(n_actors, n_items)):
+            self._actors.append(self._start_actor(number))
 
     def _write(self, batch: list[Any]) -> None:
         for number, spool in enumerate(self._spools):
             pickle.dump(batch[number :: len(self._spools)], spool)
 
-    def _hire(self, number: int) -> Any:
+    def _start_actor(self, number: int) -> Any:
         # It asks for no CPUs, so that a replacement finds room on any node that is left.
         remote = self._ray.remote(num_cpus=0, scheduling_strategy="SPREAD")(Shard)
         actor, spool = remote.remote(number, *self._arguments), self._spools[number]
@@ -55,6 +63,10 @@ class Team(ExitStack):
         while chunk := spool.read(_SENT_AT_ONCE):
             self._ray.wait([actor.receive.remote(chunk)])
         return actor
+
+    def add_setup_step(self, step: Callable[[Any], object]) -> None:
+        """From now on, a replacement gets `step(actor)` after its text and the earlier steps."""
+        self._setup_steps.append(step)
 
     def call(self, ask: Callable[[Any, bool], Any]) -> list[Any]:
         """Each actor's answer to `ask(actor, is_new)`. One that dies is replaced and asked anew."""
@@ -70,13 +82,14 @@ class Team(ExitStack):
                 raise HMTError(f"Actor {number} failed: {error.cause!r}") from error
             except errors.RayError as error:
                 logger.warning("Actor %d was lost, and is being replaced.", number)
-                last = str(error).strip().splitlines()[-1]
+                reason = str(error).strip().splitlines()[-1]
             self._ray.kill(self._actors[number])
-            self._actors[number] = actor = self._hire(number)
+            self._actors[number] = actor = self._start_actor(number)
             self.n_replaced += 1
-            self.revive(actor)
+            for step in self._setup_steps:
+                step(actor)
             pending = ask(actor, True)
         raise HMTError(
-            f"Actor {number} was lost {_MAX_LOSSES} times in a row ({last}). Every node needs "
+            f"Actor {number} was lost {_MAX_LOSSES} times in a row ({reason}). Every node needs "
             "gensim-hmt installed, and memory for four copies of the vectors."
         )

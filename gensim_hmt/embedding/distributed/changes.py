@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gensim_hmt.common.arrays import Floats, Ints, row_dots
-from gensim_hmt.embedding.weights import Weights
+from gensim_hmt.common.arrays import Ints, row_dots
+from gensim_hmt.embedding.weights import Matrices
 
 
 class Change(NamedTuple):
@@ -17,18 +17,14 @@ class Change(NamedTuple):
 Changes = list[Change]  # of V, U and W
 
 
-def matrices(weights: Weights) -> tuple[Floats, Floats, Floats]:
-    return weights.inputs, weights.head, weights.outputs
-
-
 def n_bytes(changes: Changes) -> int:
     return sum(change.rows.nbytes + change.steps.nbytes for change in changes)
 
 
-def take_back(moved: Weights, base: Weights) -> Changes:
-    """What tells `moved` from `base`. Afterwards the two are equal."""
+def extract(moved: Matrices, base: Matrices) -> Changes:
+    """The steps from `base` to `moved`, which is then set back to `base`."""
     changes = []
-    for now, before in zip(matrices(moved), matrices(base), strict=True):
+    for now, before in zip(moved, base, strict=True):
         rows = np.flatnonzero((now != before).any(axis=1)).astype(np.int32)
         old = before[rows]
         with np.errstate(over="ignore"):  # divergence is reported by the driver
@@ -37,11 +33,11 @@ def take_back(moved: Weights, base: Weights) -> Changes:
     return changes
 
 
-def apply(changes: Changes, *copies: Weights) -> None:
+def apply(changes: Changes, *copies: Matrices) -> None:
     """`copies` must be equal, and stay so."""
-    for (rows, steps), *same in zip(changes, *map(matrices, copies), strict=True):
-        values = same[0][rows] + steps
-        for matrix in same:
+    for (rows, steps), *equals in zip(changes, *copies, strict=True):
+        values = equals[0][rows] + steps
+        for matrix in equals:
             matrix[rows] = values
 
 
@@ -62,5 +58,7 @@ def _combine(changes: Sequence[Change]) -> Change:
             places, steps = np.searchsorted(rows, change.rows), change.steps.astype(np.float32)
             sums[places] += steps
             squares[places] += row_dots(steps, steps)
-        sums *= np.minimum(squares / np.maximum(row_dots(sums, sums), 1e-30), 1)[:, None]
+        # 1 for steps at right angles, and 1 / k for k equal steps.
+        scales = squares / np.maximum(row_dots(sums, sums), 1e-30)
+        sums *= np.minimum(scales, 1)[:, None]
         return Change(rows, sums.astype(np.float16))

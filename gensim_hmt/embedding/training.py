@@ -1,0 +1,203 @@
+"""The training loop: epochs, callbacks and checkpoints, whether threads or Ray run the sweeps."""
+
+import copy
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from gensim.models import Word2Vec
+from gensim.models.callbacks import CallbackAny2Vec
+
+from gensim_hmt.common.arrays import Floats
+from gensim_hmt.common.errors import DivergenceError, InputError
+from gensim_hmt.common.progress import progress_bar
+from gensim_hmt.embedding import storage
+from gensim_hmt.embedding.checkpoints import Checkpoint
+from gensim_hmt.embedding.composing import Composer
+from gensim_hmt.embedding.encoded import EncodedCorpus
+from gensim_hmt.embedding.links import Links
+from gensim_hmt.embedding.sampling import Sampler
+from gensim_hmt.embedding.settings import SETTING_NAMES, Settings
+from gensim_hmt.embedding.sweeps import Runner, Tally, ThreadRunner, plan_epoch
+from gensim_hmt.embedding.vocabulary import Vocabulary
+from gensim_hmt.embedding.weights import Matrices, Weights, fingerprint_rows, read_locks
+
+logger = logging.getLogger(__name__)
+
+# Takes the matrices to move, each word's lock and the terms' rows.
+StartRunner = Callable[[Matrices, Floats, Links], Runner]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What one call of `train` is to do."""
+
+    settings: Settings
+    n_words: int  # in the corpus
+    start_runner: StartRunner
+    callbacks: Iterable[CallbackAny2Vec] = ()
+    checkpoint: Checkpoint | None = None
+
+
+def plan_on_threads(
+    model: Word2Vec,
+    vocabulary: Vocabulary,
+    corpus: EncodedCorpus,
+    settings: Settings,
+    callbacks: Iterable[CallbackAny2Vec],
+    checkpoint: Checkpoint | None = None,
+) -> Plan:
+    sampler = Sampler(corpus, vocabulary.wv, settings)
+    if not sampler.has_known_words:
+        raise InputError(
+            "No word of this corpus is in the vocabulary. "
+            "Add them with build_vocab(corpus, update=True) first."
+        )
+    vocabulary.drop_unrecognizable_corpus()
+    if checkpoint:
+        checkpoint.name_run(settings, vocabulary, corpus.digest)
+    start_runner = partial(
+        ThreadRunner,
+        sampler=sampler,
+        settings=settings,
+        random=model.random,
+        joins_types=model.layer1_size > settings.vector_size,
+    )
+    return Plan(settings, corpus.n_words, start_runner, callbacks, checkpoint)
+
+
+class Training:
+    """Carries out a plan, once, on a model and the vocabulary and weights that it holds."""
+
+    def __init__(
+        self, model: Word2Vec, vocabulary: Vocabulary, weights: Weights, plan: Plan
+    ) -> None:
+        self._model, self._vocabulary, self._weights, self._plan = model, vocabulary, weights, plan
+        self._callbacks = tuple(plan.callbacks or ())
+        self._locks = read_locks(vocabulary.wv)
+        self.n_words_read = self.n_words_trained = 0
+
+    def run(self) -> None:
+        model, settings = self._model, self._plan.settings
+        started = time.perf_counter()
+        with self._undoing_divergence():
+            settings.apply_to(model)
+            model.running_training_loss = 0.0
+            self._run_epochs(first=self._resume())
+        model.train_count += 1
+        model.total_train_time += time.perf_counter() - started
+        model.min_alpha_yet_reached = settings.rate(1 - 1e-9)
+        summary = f"{settings.epochs} epochs of {self._plan.n_words} words"
+        model.add_lifecycle_event("train", msg=summary)
+        for callback in self._callbacks:
+            callback.on_train_end(model)
+
+    @contextmanager
+    def _undoing_divergence(self) -> Iterator[None]:
+        # Training writes only to copies of the arrays, so they need not be copied here.
+        model, wv = self._model, self._vocabulary.wv
+        weights, vectors = copy.copy(self._weights), wv.vectors
+        names = (*SETTING_NAMES, "running_training_loss", "loss_history")
+        attributes = {name: copy.copy(getattr(model, name)) for name in names}
+        try:
+            yield
+        except DivergenceError:
+            self._weights.set_to(weights)
+            wv.vectors, wv.norms = vectors, None
+            for name, value in attributes.items():
+                setattr(model, name, value)
+            raise
+
+    def _resume(self) -> int:
+        """Go to the checkpoint's state, if there is one, and return how many epochs are done."""
+        if self._plan.checkpoint is None:
+            return 0
+        parts, n_epochs_done = self._plan.checkpoint.load()
+        if parts is not None:
+            storage.read_progress(parts, self._model, self._weights)
+        return n_epochs_done
+
+    def _run_epochs(self, first: int) -> None:
+        model, plan, callbacks = self._model, self._plan, self._callbacks
+        n_epochs, n_words = plan.settings.epochs, plan.n_words
+        self.n_words_read = n_words * (n_epochs - first)
+        self._matrices = self._weights.open_for_training()
+        self._adopt_edits()
+        links = self._vocabulary.links()
+        if self._vocabulary.kb is not None and not links.row_of_term:
+            logger.warning("No term of the knowledge base is in the vocabulary, so it is unused.")
+        composer = Composer(self._vocabulary.wv, links)
+        runner = plan.start_runner(self._matrices, self._locks, links)
+        if runner.learns_types:
+            self._weights.positive_weights = runner.positive_weights
+
+        for callback in callbacks:
+            callback.on_train_begin(model)
+        with progress_bar(model.progress, "Training", "words", n_words * n_epochs) as bar:
+            bar.update(n_words * first)
+            for epoch in range(first, n_epochs):
+                for callback in callbacks:
+                    callback.on_epoch_begin(model)
+                if callbacks:
+                    self._adopt_edits()
+                try:
+                    self._run_epoch(runner, epoch, lambda share: bar.update(int(share * n_words)))
+                except BaseException:
+                    # After Ctrl-C, wv shows what was learned so far.
+                    if self._matrices.are_sound():
+                        self._publish(composer)
+                    raise
+                if plan.checkpoint:
+                    self._save(plan.checkpoint, epochs_done=epoch + 1)
+                if callbacks:
+                    self._publish(composer)
+                for callback in callbacks:
+                    callback.on_epoch_end(model)
+            bar.update(n_words * n_epochs - bar.n)
+        if not callbacks or first == n_epochs:
+            self._publish(composer)
+
+    def _run_epoch(self, runner: Runner, epoch: int, advance: Callable[[float], object]) -> None:
+        settings, history, tally = self._plan.settings, self._model.loss_history, Tally()
+        for sweep in plan_epoch(settings, epoch, runner.learns_types, is_first_ever=not history):
+            tally.add(runner.run_sweep(sweep, advance))
+            if not self._matrices.are_sound():
+                raise DivergenceError(
+                    f"The weights diverged in epoch {epoch + 1} at alpha={settings.alpha:g}. "
+                    "Lower alpha, or the type_weight, window or block_size. "
+                    "The model is back as it was before this call."
+                )
+        self.n_words_trained += tally.n_words
+        self._model.running_training_loss += sum(tally.losses.values())
+        history.append({name: loss / max(tally.n_words, 1) for name, loss in tally.losses.items()})
+        logger.info("epoch %d: mean losses %s", len(history), history[-1])
+
+    def _adopt_edits(self) -> None:
+        """Take in what a user or a callback wrote to `wv` and its locks."""
+        wv = self._vocabulary.wv
+        self._weights.check_shapes(wv, len(self._vocabulary.types), self._model.layer1_size)
+        self._weights.adopt_edits(wv)
+        self._locks[:] = read_locks(wv)
+
+    def _derive_vectors(self, composer: Composer | None) -> Floats:
+        """New vectors for `wv`, whose locked rows stay exactly as they are."""
+        mode = self._model.vector_mode
+        vectors = self._weights.derive_vectors(mode)
+        if mode == "composed" and composer is not None:
+            vectors = composer.compose(vectors)
+        np.copyto(vectors, self._vocabulary.wv.vectors, where=(self._locks == 0)[:, None])
+        return vectors
+
+    def _publish(self, composer: Composer) -> None:
+        self._weights.publish(self._vocabulary.wv, self._derive_vectors(composer))
+
+    def _save(self, checkpoint: Checkpoint, epochs_done: int) -> None:
+        # Composing would take longer than the saving.
+        vectors = self._derive_vectors(composer=None)
+        parts = storage.write_model(self._model, self._vocabulary, self._weights)
+        parts |= {"vectors": vectors, "fingerprints": fingerprint_rows(vectors)}
+        checkpoint.save(parts, epochs_done)
