@@ -14,7 +14,7 @@ from synonyms import Judge
 
 from gensim_hmt import HMTWord2Vec, KnowledgeBase, SynonymFinder
 from gensim_hmt.review.items import Answer, Item
-from gensim_hmt.review.job import Job
+from gensim_hmt.review.job import ReviewJob
 from gensim_hmt.review.ledger import Ledger
 
 N_CONCEPTS, N_DECISIONS = 50, 500
@@ -44,7 +44,7 @@ def replay(data: Path, language: str, folder: str) -> None:
     set_of, unseen = {r["term"]: r["set"] for r in dev.gold}, {r["term"] for r in judge.gold}
     model, job = (
         HMTWord2Vec.load(cached(f"{language}.hmt")),
-        Job(f"{folder}/f", f"{folder}/d", 0.25),
+        ReviewJob(f"{folder}/f", f"{folder}/d", 0.25),
     )
     finder = SynonymFinder(model, kb=thin(model.kb)).fit()
     finder.save(job.finder)

@@ -16,7 +16,7 @@ from selenium import webdriver
 
 from gensim_hmt import SynonymFinder
 from gensim_hmt.review.items import Answer, Item
-from gensim_hmt.review.job import Job
+from gensim_hmt.review.job import ReviewJob
 from gensim_hmt.review.ledger import Ledger
 
 N_ITEMS, N_DECIDED = 100_000, 5000
@@ -44,7 +44,7 @@ action.length > 1 ? set(...action) : document.querySelector(action[0]).click();
 """
 
 
-def fill_queue(job: Job) -> None:
+def fill_queue(job: ReviewJob) -> None:
     kb, rng = SynonymFinder.load(FINDER, "r").kb, np.random.default_rng(0)
     pairs = rng.integers(len(kb), size=(N_ITEMS, 2))
     items = [Item.of(kb, (kb.terms[a], kb.terms[b]), rng.random()) for a, b in pairs]
@@ -90,7 +90,7 @@ def time_pages(chrome: webdriver.Chrome, address: str) -> None:
 if __name__ == "__main__":
     alone = int(subprocess.check_output([sys.executable, "-c", LOAD_ALONE, FINDER, INDEX]))
     with tempfile.TemporaryDirectory() as folder:
-        fill_queue(job := Job(str(FINDER), f"{folder}/d.db", 0.25))
+        fill_queue(job := ReviewJob(str(FINDER), f"{folder}/d.db", 0.25))
         command = [sys.executable, "-m", "gensim_hmt", "serve", "--port", "0", "--facets", INDEX]
         command += ["--synonyms", FINDER, "--decisions", job.decisions]
         server = psutil.Popen(command, stdout=subprocess.PIPE, text=True)

@@ -16,11 +16,11 @@ from workbench import wait_for_job
 
 from gensim_hmt import HMTError, KnowledgeBase
 from gensim_hmt.knowledge.formats.source import Source
-from gensim_hmt.review.desk import Desk
 from gensim_hmt.review.items import Answer, Item
-from gensim_hmt.review.job import Job
+from gensim_hmt.review.job import ReviewJob
 from gensim_hmt.review.ledger import Ledger
 from gensim_hmt.review.sheet import read_sheet, write_sheet
+from gensim_hmt.service.review import ReviewSession
 from gensim_hmt.web.server import make_app
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -34,8 +34,8 @@ TRIO = HIDDEN[0]
 
 class Client:
     def __init__(self, job):
-        self.job, self.desk = job, Desk(job)
-        self.http = make_app(self.desk, None).test_client()
+        self.job, self.session = job, ReviewSession(job)
+        self.http = make_app(self.session, None).test_client()
 
     def get(self, path, **values):
         return self.http.get(f"/api/review/{path}", query_string=values)
@@ -72,7 +72,7 @@ def mined(finder_file, tmp_path_factory):
     (folder / "grown.csv").write_text(PROPOSALS)
     (folder / "text.txt").write_text("\n".join(TEXTS), "utf-8")
     files = {"proposals": str(folder / "grown.csv"), "corpus": str(folder / "text.txt")}
-    job = Job(str(finder_file), str(folder / "d.db"), 0.25, **files)
+    job = ReviewJob(str(finder_file), str(folder / "d.db"), 0.25, **files)
     job.run(False, print)
     return job
 
@@ -81,7 +81,7 @@ def mined(finder_file, tmp_path_factory):
 def fresh(mined, tmp_path):
     def make(name):
         copy = shutil.copy(mined.decisions, tmp_path / name)
-        return Client(Job(**vars(mined) | {"decisions": str(copy)}))
+        return Client(ReviewJob(**vars(mined) | {"decisions": str(copy)}))
 
     return make
 
@@ -103,7 +103,7 @@ def test_the_queue_is_ordered_and_filtered(client):
 
 
 def test_pages_neither_skip_nor_repeat_while_one_decides(client):
-    client.desk.ledger.propose(Item((f"a{i}", f"b{i}"), i % 3 / 3) for i in range(70))
+    client.session.ledger.propose(Item((f"a{i}", f"b{i}"), i % 3 / 3) for i in range(70))
     seen = []
     while page := client.items(after=seen[-1] if seen else ""):
         seen += [item["id"] for item in page]
@@ -185,17 +185,19 @@ def test_a_refit_learns_the_decisions_and_outlasts_a_restart(client):
     client.decide(TRIO[0], "accept", dropped=[TRIO[2]])
     assert client.post("refit").json["step"]
     assert "Wait" in client.post("refit").json["error"]
-    assert wait_for_job(client.desk.status)["refitted"] == "d.db.hmt"
-    for desk in (client.desk, Desk(client.job)):
-        assert desk.finder.predict_proba([TRIO[:2], TRIO[1:]]).tolist() == [1, 0]
+    assert wait_for_job(client.session.status)["refitted"] == "d.db.hmt"
+    for session in (client.session, ReviewSession(client.job)):
+        assert session.finder.predict_proba([TRIO[:2], TRIO[1:]]).tolist() == [1, 0]
     assert len(client.items(queue="decided")) == 1
 
 
 def test_a_failed_job_is_reported(mined, tmp_path):
     (corpus := tmp_path / "text.txt").write_bytes(b"\xff\xfe\xfd")
-    desk = Desk(Job(mined.finder, str(tmp_path / "d.db"), 0.25, corpus=str(corpus)))
-    desk.start_job()
-    status = wait_for_job(desk.status)
+    session = ReviewSession(
+        ReviewJob(mined.finder, str(tmp_path / "d.db"), 0.25, corpus=str(corpus))
+    )
+    session.start_job()
+    status = wait_for_job(session.status)
     assert "not valid utf-8" in status["error"]
     assert status["counts"]["open"]
 

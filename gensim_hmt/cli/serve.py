@@ -1,12 +1,15 @@
 """`serve`: the browser workbench."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gensim_hmt.cli import console
 from gensim_hmt.common.errors import InputError, import_extra
+
+if TYPE_CHECKING:
+    from gensim_hmt.service.review import ReviewSession
 
 
 @click.command()
@@ -42,30 +45,36 @@ def serve(
         import_extra(module, "web", "The workbench")
     from gensim_hmt import FacetDoc2Vec
     from gensim_hmt.facets.explorer import Explorer
-    from gensim_hmt.review.desk import Desk
-    from gensim_hmt.review.job import Job
     from gensim_hmt.web import server
 
     with server.listen(host, port, token) as listener:
         explorer = Explorer(FacetDoc2Vec.load(facets, mmap="r")) if facets else None
-        desk = None
-        if synonyms:
-            review["decisions"] = review["decisions"] or synonyms.with_suffix(".decisions.db")
-            job = Job(str(synonyms), **{k: _plain(value) for k, value in review.items()})
-            for output in (review["decisions"], job.refitted):
-                console.check_output(
-                    output, synonyms, facets, review["corpus"], review["proposals"]
-                )
-            desk = Desk(job)
-            desk.start_job()
-            console.note(f"Decisions are kept in {job.decisions}.")
-        name = (
-            "localhost" if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        )
+        session = _start_review(synonyms, facets, review) if synonyms else None
         query = f"?token={token}" if token else ""
-        click.echo(f"Open http://{name}:{listener.getsockname()[1]}/{query} and stop with Ctrl-C.")
-        server.run(server.make_app(desk, explorer, host, token), listener)
+        address = f"{_name_in_url(host)}:{listener.getsockname()[1]}"
+        click.echo(f"Open http://{address}/{query} and stop with Ctrl-C.")
+        server.run(server.make_app(session, explorer, host, token), listener)
 
 
-def _plain(value: object) -> Any:
-    return str(value) if isinstance(value, Path) else value
+def _start_review(finder: Path, index: Path | None, options: dict[str, Any]) -> "ReviewSession":
+    from gensim_hmt.review.job import ReviewJob
+    from gensim_hmt.service.review import ReviewSession
+
+    decisions = options["decisions"] or finder.with_suffix(".decisions.db")
+    settings: dict[str, Any] = {
+        name: str(value) if isinstance(value, Path) else value
+        for name, value in (options | {"decisions": decisions}).items()
+    }
+    job = ReviewJob(str(finder), **settings)
+    for output in (decisions, job.refitted):
+        console.check_output(output, finder, index, options["corpus"], options["proposals"])
+    session = ReviewSession(job)
+    session.start_job()
+    console.note(f"Decisions are kept in {job.decisions}.")
+    return session
+
+
+def _name_in_url(host: str) -> str:
+    if host in ("", "0.0.0.0", "::"):
+        return "localhost"
+    return f"[{host}]" if ":" in host else host

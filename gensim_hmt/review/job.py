@@ -1,18 +1,10 @@
-"""The slow work behind a review: refitting, mining and finding sentences.
-
-It runs in a process of its own, so that the pages stay quick and its memory is given back.
-"""
+"""The slow work behind a review: refitting, mining and finding sentences."""
 
 import json
-import os
-import subprocess
-import sys
-import threading
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
-from gensim_hmt.common.errors import HMTError
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.review.candidates import mined_items, read_proposals, score_pairs
 from gensim_hmt.review.ledger import Ledger
@@ -24,7 +16,7 @@ from gensim_hmt.text.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
-class Job:
+class ReviewJob:
     """The files and settings of a review. The ledger's notes tell which work is done."""
 
     finder: str
@@ -73,50 +65,7 @@ class Job:
             store_sentences(ledger, passages, Tokenizer(terms))
             ledger.set_note("sentences", steps["sentences"])
 
-    def run_apart(self, refit: bool, announce: Callable[[str], object]) -> None:
-        """`run` in another process, which ends if this one does."""
-        command = [sys.executable, "-P", "-m", __name__, json.dumps([asdict(self), refit])]
-        pipe, message = (
-            subprocess.PIPE,
-            "The background job was killed, perhaps for lack of memory.",
-        )
-        with subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, text=True, start_new_session=True
-        ) as process:
-            assert process.stdout is not None
-            for kind, text in map(json.loads, process.stdout):
-                if kind == "step":
-                    announce(text)
-                else:
-                    message = text
-            if process.wait():
-                raise HMTError(message)
-
 
 def _stamp(*paths: str | Path | None) -> str:
     statuses = (Path(path).stat() for path in paths if path)
     return json.dumps([(status.st_size, status.st_mtime_ns) for status in statuses])
-
-
-def _serve_parent() -> None:
-    def end_with_parent() -> None:
-        os.read(0, 1)
-        os._exit(1)
-
-    def tell(kind: str, text: str) -> None:
-        print(json.dumps([kind, text]), flush=True)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    settings, refit = json.loads(sys.argv[1])
-    try:
-        Job(**settings).run(refit, lambda step: tell("step", step))
-    except (HMTError, OSError) as error:
-        tell("error", str(error))
-        sys.exit(1)
-    except Exception as error:
-        tell("error", f"The background job failed: {error!r}")
-        raise
-
-
-if __name__ == "__main__":
-    _serve_parent()

@@ -9,8 +9,8 @@ from flask import Blueprint, Response, request
 
 from gensim_hmt.common.checks import one_of
 from gensim_hmt.knowledge.formats.source import Source
-from gensim_hmt.review.desk import Desk
 from gensim_hmt.review.sheet import read_sheet, write_sheet
+from gensim_hmt.service.review import ReviewSession
 from gensim_hmt.synonyms.export import SUFFIXES
 from gensim_hmt.web.fields import field
 from gensim_hmt.web.guard import MAX_UPLOAD_BYTES
@@ -18,53 +18,53 @@ from gensim_hmt.web.guard import MAX_UPLOAD_BYTES
 _CHOICES = ("queue", "order", "after", "kind", "type", "text")
 
 
-def review_routes(desk: Desk) -> Blueprint:
+def review_routes(session: ReviewSession) -> Blueprint:
     routes = Blueprint("review", __name__, url_prefix="/api/review")
 
     @routes.get("/status")
     def status() -> Any:
-        return desk.status()
+        return session.status()
 
     @routes.get("/items")
     def items() -> Any:
         choices = {name: request.args[name] for name in _CHOICES if request.args.get(name)}
-        return desk.page(request.args.get("reviewer", ""), **choices)
+        return session.page(request.args.get("reviewer", ""), **choices)
 
     @routes.get("/items/<id_>")
     def details(id_: str) -> Any:
-        return desk.details(id_)
+        return session.details(id_)
 
     @routes.post("/suggest")
     def suggest() -> Any:
-        return desk.suggest(field("reviewer", str), field("text", str), field("type", str, ""))
+        return session.suggest(field("reviewer", str), field("text", str), field("type", str, ""))
 
     @routes.post("/decide")
     def decide() -> Any:
         texts = field("reviewer", str), field("id", str), field("verdict", str)
-        return desk.decide(*texts, field("dropped", list, []))
+        return session.decide(*texts, field("dropped", list, []))
 
     @routes.post("/undo")
     def undo() -> Any:
-        return desk.undo(field("reviewer", str))
+        return session.undo(field("reviewer", str))
 
     @routes.get("/agreement")
     def agreement() -> Any:
-        return desk.ledger.agreement()
+        return session.ledger.agreement()
 
     @routes.post("/refit")
     def refit() -> Any:
-        desk.start_job(refit=True)
-        return desk.status()
+        session.start_job(refit=True)
+        return session.status()
 
     @routes.get("/download/<format>")
     def download(format: str) -> Response:
         if one_of("format", format, [*SUFFIXES, "terminology", "sheet"]) == "sheet":
-            return _attachment("decisions.csv", write_sheet(desk.ledger, desk.kb))
+            return _attachment("decisions.csv", write_sheet(session.ledger, session.kb))
         with tempfile.TemporaryDirectory() as folder:
             if format == "terminology":
-                desk.save_terminology(path := Path(folder, "terminology.tsv"))
+                session.save_terminology(path := Path(folder, "terminology.tsv"))
                 return _attachment(path.name, path.read_bytes())
-            skipped = desk.export(
+            skipped = session.export(
                 path := Path(folder, f"synonyms{SUFFIXES[format]}"), format
             ).skipped
             response = _attachment(path.name, path.read_bytes())
@@ -78,7 +78,9 @@ def review_routes(desk: Desk) -> Blueprint:
         request.max_content_length = MAX_UPLOAD_BYTES
         source = Source("The sheet", request.get_data())
         return {
-            "changed": read_sheet(desk.ledger, desk.kb, source, request.args.get("reviewer", ""))
+            "changed": read_sheet(
+                session.ledger, session.kb, source, request.args.get("reviewer", "")
+            )
         }
 
     return routes

@@ -14,7 +14,7 @@ from werkzeug.exceptions import HTTPException
 
 from gensim_hmt.common.errors import HMTError, InputError
 from gensim_hmt.facets.explorer import Explorer
-from gensim_hmt.review.desk import Desk
+from gensim_hmt.service.review import ReviewSession
 from gensim_hmt.web.explore import explore_routes
 from gensim_hmt.web.guard import MAX_UPLOAD_BYTES, protect
 from gensim_hmt.web.review import review_routes
@@ -25,13 +25,16 @@ _THREADS = 8
 
 
 def make_app(
-    desk: Desk | None, explorer: Explorer | None, host: str = "localhost", token: str | None = None
+    session: ReviewSession | None,
+    explorer: Explorer | None,
+    host: str = "localhost",
+    token: str | None = None,
 ) -> Flask:
     app = Flask(__name__)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     protect(app, host, token)
-    if desk:
-        app.register_blueprint(review_routes(desk))
+    if session:
+        app.register_blueprint(review_routes(session))
     if explorer:
         app.register_blueprint(explore_routes(explorer))
     views = list(app.blueprints)

@@ -1,23 +1,22 @@
 """One review: a finder, the ledger and the background job, as the pages need them."""
 
-import logging
 import threading
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
-from gensim_hmt.common.errors import HMTError, InputError
+from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.review.candidates import read_proposals
 from gensim_hmt.review.items import Answer, Item
-from gensim_hmt.review.job import Job
+from gensim_hmt.review.job import ReviewJob
 from gensim_hmt.review.ledger import Entry, Ledger
 from gensim_hmt.review.marks import differences, occurrences
 from gensim_hmt.review.outcomes import accepted_sets, revise
 from gensim_hmt.review.sentences import sentences_of
+from gensim_hmt.service.background import BackgroundWorker
 from gensim_hmt.synonyms.export import ExportReport
 from gensim_hmt.synonyms.finder import SynonymFinder
-
-logger = logging.getLogger(__name__)
 
 View = dict[str, Any]
 
@@ -26,56 +25,45 @@ _N_KNOWN = 8
 _N_EXPLAINED = 6
 
 
-class Desk:
+class ReviewSession:
     """`kb` stays the given finder's, so that a refit starts afresh and an undo has its effect."""
 
-    def __init__(self, job: Job) -> None:
-        self._job, self.finder = job, SynonymFinder.load(job.finder, mmap="r")
+    def __init__(self, job: ReviewJob) -> None:
+        self._job = job
+        self.finder = SynonymFinder.load(job.finder, mmap="r")
         self.kb = self.finder.kb
         proposals = read_proposals(job.proposals) if job.proposals else []
         self._types = sorted({*self.kb.types, *(name for item in proposals for name in item.types)})
         self.ledger = Ledger(job.decisions)
-        self._working, self._reading = threading.Lock(), threading.Lock()
-        self._step = self._error = ""
-        self._loaded = job.finder
-        self._adopt()
+        self._worker = BackgroundWorker()
+        self._reading = threading.Lock()
+        self._finder_path = job.finder
+        self._load_current_finder()
 
-    def _adopt(self, is_new: bool = False) -> None:
+    def _load_current_finder(self, is_rewritten: bool = False) -> None:
         path, finder = str(self._job.current_finder(self.ledger)), self.finder
-        if is_new or path != self._loaded:
+        if is_rewritten or path != self._finder_path:
             finder = SynonymFinder.load(path, mmap="r")
         finder.suggest("warm 热")  # builds the indexes before a reviewer waits for them
-        self.finder, self._loaded = finder, path
+        self.finder, self._finder_path = finder, path
 
     def start_job(self, refit: bool = False) -> None:
-        if refit and not self.ledger.outcomes() and self._loaded == self._job.finder:
+        if refit and not self.ledger.outcomes() and self._finder_path == self._job.finder:
             raise InputError("There is nothing to learn yet. Accept or reject some items first.")
         if not refit and not self._job.to_do(self.ledger):
             return
-        if not self._working.acquire(blocking=False):
-            raise InputError(f"Wait for the work in the background: {self._step.lower()}.")
-        self._step, self._error = "Starting", ""
-        threading.Thread(target=self._work, args=[refit], daemon=True).start()
-
-    def _work(self, refit: bool) -> None:
-        try:
-            self._job.run_apart(refit, lambda step: setattr(self, "_step", step))
-            self._adopt(is_new=refit)
-        except (HMTError, OSError) as error:
-            self._error = str(error)
-            logger.warning("%s", error)
-        finally:
-            self._working.release()
-            self._step = ""
+        self._worker.start(
+            partial(self._job.run, refit), partial(self._load_current_finder, is_rewritten=refit)
+        )
 
     def status(self) -> View:
         return {
             "counts": self.ledger.counts(),
-            "step": self._step,
-            "error": self._error,
+            "step": self._worker.step,
+            "error": self._worker.error,
             "types": self._types,
             "is_calibrated": self.finder.is_calibrated,
-            "refitted": "" if self._loaded == self._job.finder else self._job.refitted.name,
+            "refitted": "" if self._finder_path == self._job.finder else self._job.refitted.name,
         }
 
     def page(self, reviewer: str, **choices: str) -> View:

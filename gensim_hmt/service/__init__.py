@@ -1,0 +1,1 @@
+"""What a server holds between requests: loaded models, and their background jobs."""
