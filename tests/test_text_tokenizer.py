@@ -243,7 +243,7 @@ def make_tokenizer():
 
     def make(terms):
         tokenizer = Tokenizer(KnowledgeBase([term for term in terms if term.strip()]))
-        for term in sorted(tokenizer._linker.short_han, key=len):
+        for term in sorted(tokenizer._matcher.short_han, key=len):
             segmenter._add(term)
         tokenizer._segmenter = segmenter
         return tokenizer
@@ -271,9 +271,9 @@ def test_any_term_becomes_its_key(make_tokenizer, terms):
 
 
 def tables_of(tokenizer):
-    linker = tokenizer._linker
-    keys = list(linker.key_of_term.items())
-    return keys, linker._trie, linker._words, linker._spaced, linker.short_han
+    matcher = tokenizer._matcher
+    keys = list(matcher.key_of_term.items())
+    return keys, matcher._trie, matcher._words, matcher._spaced, matcher.short_han
 
 
 # Spellings of a few terms, so that a new one often outranks an old one.

@@ -2,4 +2,4 @@
 
 from gensim_hmt.common.moved import redirect
 
-redirect(__name__, {"desk": "service.review"})
+redirect(__name__, {"desk": "service.review", "tables": "knowledge.formats.named_columns"})

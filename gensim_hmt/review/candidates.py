@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from gensim_hmt.common.files import PathLike
+from gensim_hmt.knowledge.formats.named_columns import read_records
 from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.review.items import Item
-from gensim_hmt.review.tables import read_records
 from gensim_hmt.synonyms.finder import SynonymFinder
 
 

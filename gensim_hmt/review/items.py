@@ -41,7 +41,8 @@ class Item:
 
     @property
     def kind(self) -> str:
-        return {1: "term", 2: "pair"}.get(len(self.terms) + bool(self.concept), "set")
+        n_members = len(self.terms) + bool(self.concept)
+        return {1: "term", 2: "pair"}.get(n_members, "set")
 
     @cached_property
     def id(self) -> str:

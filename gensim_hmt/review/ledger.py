@@ -77,13 +77,14 @@ class Ledger(Database):
         conditions = [_QUEUES[one_of("queue", queue, _QUEUES)]]
         conditions += [condition for name, condition in _FILTERS.items() if values[name]]
         chosen = f"FROM items WHERE {' AND '.join(conditions)}"
-        later = f"AND ({rank}, number) > (SELECT {rank}, number FROM items WHERE id = :after)"
+        later = ""
+        if after:
+            later = f"AND ({rank}, number) > (SELECT {rank}, number FROM items WHERE id = :after)"
         with self.reading() as db:
             values["reviewer"] = _spelled(db, reviewer)
             total = db.execute(f"SELECT count(*) {chosen}", values).fetchone()[0]
             rows = db.execute(
-                f"SELECT * {chosen} {later * bool(after)} ORDER BY {rank}, number "
-                f"LIMIT {PAGE_SIZE}",
+                f"SELECT * {chosen} {later} ORDER BY {rank}, number LIMIT {PAGE_SIZE}",
                 values,
             )
             return [_entry(db, row) for row in rows], total
@@ -149,9 +150,8 @@ class Ledger(Database):
     def counts(self) -> dict[str, int]:
         with self.reading() as db:
             rows = db.execute(f"SELECT state, count(*) FROM items WHERE {_IS_LISTED} GROUP BY 1")
-            return dict.fromkeys(["open", "accepted", "rejected", "disputed"], 0) | dict(
-                rows.fetchall()
-            )
+            counts = dict(rows.fetchall())
+        return {name: counts.get(name, 0) for name in ("open", "accepted", "rejected", "disputed")}
 
     def agreement(self) -> dict[str, list[dict[str, Any]]]:
         """Each reviewer's number of decisions, and for each two, how they agree."""
@@ -161,12 +161,12 @@ class Ledger(Database):
                 "SELECT reviewer AS name, count(*) AS decided FROM votes WHERE NOT is_skip "
                 "GROUP BY 1"
             ).fetchall()
-            for first, second, *cell in db.execute(
+            for first, second, answer, other_answer, count in db.execute(
                 "SELECT a.reviewer, b.reviewer, a.answer, b.answer, count(*) "
                 "FROM votes a JOIN votes b ON a.item = b.item AND a.reviewer < b.reviewer "
                 "WHERE NOT a.is_skip AND NOT b.is_skip GROUP BY 1, 2, 3, 4"
             ):
-                tables[first, second].append((cell[0], cell[1], cell[2]))
+                tables[first, second].append((answer, other_answer, count))
         pairs = [{"reviewers": names, **_agreement(table)} for names, table in tables.items()]
         return {"reviewers": list(map(dict, totals)), "pairs": pairs}
 
@@ -197,15 +197,14 @@ def _insert(db: sqlite3.Connection, items: Iterable[Item], is_proposed: bool) ->
         "INSERT INTO items (id, kind, terms, probability, concept, types, evidence, folded, "
         "is_proposed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
         f"ON CONFLICT (id) DO {again if is_proposed else 'NOTHING'}",
-        (
-            (
-                *(item.id, item.kind, json.dumps(item.terms), item.probability, item.concept),
-                *(json.dumps(item.types), item.evidence),
-                *("\n".join(map(fold, (*item.terms, item.concept))), is_proposed),
-            )
-            for item in items
-        ),
+        ((*_cells(item), is_proposed) for item in items),
     )
+
+
+def _cells(item: Item) -> tuple[object, ...]:
+    terms, types = json.dumps(item.terms), json.dumps(item.types)
+    folded = "\n".join(map(fold, (*item.terms, item.concept)))
+    return item.id, item.kind, terms, item.probability, item.concept, types, item.evidence, folded
 
 
 def _row(db: sqlite3.Connection, id_: str) -> sqlite3.Row:
@@ -238,9 +237,13 @@ def _settle(db: sqlite3.Connection, number: int) -> None:
     db.execute("DELETE FROM votes WHERE item = ?", [number])
     db.executemany("INSERT INTO votes VALUES (?, ?, ?, ?)", votes)
     top = Counter(text for _, _, text, is_skip in votes if not is_skip).most_common(2)
-    state, outcome = "disputed" if top else "open", None
-    if top and (len(top) == 1 or top[0][1] > top[1][1]):
-        state, outcome = f"{_answer(top[0][0]).verdict}ed", top[0][0]
+    if not top:
+        state, outcome = "open", None
+    elif len(top) == 2 and top[0][1] == top[1][1]:
+        state, outcome = "disputed", None
+    else:
+        outcome = top[0][0]
+        state = "accepted" if _answer(outcome).verdict == "accept" else "rejected"
     db.execute(
         "UPDATE items SET state = ?, outcome = ?, last_step = ? WHERE number = ?",
         [state, outcome, steps[-1]["step"] if steps else None, number],
@@ -250,10 +253,11 @@ def _settle(db: sqlite3.Connection, number: int) -> None:
 def _agreement(table: list[tuple[str, str, int]]) -> dict[str, float | None]:
     """The share of equal answers, and Cohen's kappa of accepting against rejecting."""
     n = sum(count for *_, count in table)
-    cells = [(*(_answer(text).verdict == "accept" for text in two), k / n) for *two, k in table]
-    first, second = (sum(cell[2] for cell in cells if cell[side]) for side in (0, 1))
-    chance = first * second + (1 - first) * (1 - second)
-    observed = sum(share for a, b, share in cells if a == b)
+    accepts = {text: _answer(text).verdict == "accept" for a, b, _ in table for text in (a, b)}
+    first_rate = sum(count for a, _, count in table if accepts[a]) / n
+    second_rate = sum(count for _, b, count in table if accepts[b]) / n
+    chance = first_rate * second_rate + (1 - first_rate) * (1 - second_rate)
+    observed = sum(count for a, b, count in table if accepts[a] == accepts[b]) / n
     return {
         "items": n,
         "agreed": sum(count for a, b, count in table if a == b) / n,

@@ -31,7 +31,7 @@ def _shared_ends(word: str, others: Sequence[str]) -> tuple[int, int]:
     for other in others:
         head = Prefix.similarity(word, other)
         tail = Postfix.similarity(word[head:], other[head:])
-        ends.append((head * (head >= _LEAST_AFFIX), tail * (tail >= _LEAST_AFFIX)))
+        ends.append((head if head >= _LEAST_AFFIX else 0, tail if tail >= _LEAST_AFFIX else 0))
     return max(ends, key=sum)
 
 

@@ -55,6 +55,7 @@ def accepted_sets(kb: KnowledgeBase, outcomes: Outcomes) -> list[SynonymSet]:
         if answer.verdict == "accept":
             key = (item.concept, "") if item.concept else ("", item.id)
             before = sets.get(key, SynonymSet(item.known(kb), 1.0))
-            terms, new = ((*old, *answer.kept(item)) for old in (before.terms, before.new))
+            kept = answer.kept(item)
+            terms, new = (*before.terms, *kept), (*before.new, *kept)
             sets[key] = SynonymSet(tuple(dict.fromkeys(terms)), 1.0, item.concept or None, new)
     return list(sets.values())

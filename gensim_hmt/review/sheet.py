@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.spreadsheet import tsv_row
 from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.knowledge.formats.named_columns import read_records
 from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.review.items import Answer, Item
 from gensim_hmt.review.ledger import Ledger, check_name, fold
-from gensim_hmt.review.tables import read_records
 
 _BAR = " | "
 _HEADER = (
@@ -58,7 +58,8 @@ def read_sheet(ledger: Ledger, kb: KnowledgeBase, source: Source, reviewer: str)
             is_untouched = row.get("stamp", "").lower() == _stamp(name, answer)
             if is_untouched and entry and fold(name) in map(fold, entry.answers):
                 continue
-            if found.setdefault((fold(name), item.id), (name, item, answer))[2] != answer:
+            _, _, earlier = found.setdefault((fold(name), item.id), (name, item, answer))
+            if earlier != answer:
                 raise InputError(f"{name} decides this item twice, differently. Remove one row.")
         except InputError as error:
             raise source.error(f"{error} Nothing was imported.", line) from None

@@ -114,7 +114,9 @@ class ReviewSession:
 
     def _view(self, entry: Entry, reviewer: str) -> View:
         item, known, mine = entry.item, entry.item.known(self.kb), entry.answers.get(reviewer)
-        first, second = (*known[:1], *item.terms, *item.terms)[:2]
+        shown = (*known[:1], *item.terms)
+        # Each term is marked against the first, the first against the second, a lone one not.
+        first, second = shown[:2] if len(shown) > 1 else shown * 2
         # Others' answers would sway a second opinion, so they show only afterwards.
         is_open = entry.state == "disputed" or (mine is not None and mine.verdict != "skip")
         others = {name: asdict(a) for name, a in entry.answers.items() if name != reviewer}
@@ -123,10 +125,7 @@ class ReviewSession:
             "kind": item.kind,
             "known": known[:_N_KNOWN],
             "n_known": len(known),
-            "pieces": [
-                differences(term, second if term == first else first)
-                for term in (*known[:1], *item.terms)
-            ],
+            "pieces": [differences(term, second if term == first else first) for term in shown],
             "mine": mine and asdict(mine),
             "others": others if is_open else {},
             "state": entry.state if is_open else "open",

@@ -1,6 +1,6 @@
 """Reading a document as words and mentions of terms, each with its place in the raw text.
 
-Keys are exact, since a word vector belongs to one spelling. Mentions are looser: the linker sees
+Keys are exact, since a word vector belongs to one spelling. Mentions are looser: the matcher sees
 both the terms and the text through `stem`.
 """
 
@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from gensim_hmt.text._tries import Piece
 from gensim_hmt.text.abbreviations import find_definitions
-from gensim_hmt.text.linker import Linker
+from gensim_hmt.text.matcher import TermMatcher
 from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.offsets import Normalized
 from gensim_hmt.text.segmenter import Segmenter
@@ -67,7 +67,7 @@ class MentionReader:
         terms = list(terms)
         written = [(self.stem_words(term), term) for term in terms]
         turned = [(self.stem_words(text), term) for term in terms for text in _uninverted(term)]
-        self._linker = Linker(text for text, _ in (*written, *turned))
+        self._matcher = TermMatcher(text for text, _ in (*written, *turned))
         self._terms = self._by_key(turned) | self._by_key(written)
         self._pieces = Memo(self._piece)
         self._words = Memo(self._word)
@@ -78,12 +78,12 @@ class MentionReader:
     def _by_key(self, spellings: list[tuple[str, str]]) -> dict[str, tuple[str, ...]]:
         terms: dict[str, tuple[str, ...]] = {}
         for text, term in spellings:
-            if (key := self._linker.key(text)) and term not in terms.get(key, ()):
+            if (key := self._matcher.key(text)) and term not in terms.get(key, ()):
                 terms[key] = (*terms.get(key, ()), term)
         return terms
 
     def _piece(self, unit: str) -> Piece:
-        return self._linker.piece(unit, [self.stem_words(unit)])
+        return self._matcher.piece(unit, [self.stem_words(unit)])
 
     def _word(self, word: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The `words` and `terms` of a token that is one word."""
@@ -93,11 +93,11 @@ class MentionReader:
             return (fold(word),), ()
         units = list(word) if is_han(word) else [self.stem_words(word)]
         # Only terms are told apart by case: as words, Kras and KRAS are one.
-        return (self.stem_words(word.lower()),), self._terms.get(self._linker.term_key(units), ())
+        return (self.stem_words(word.lower()),), self._terms.get(self._matcher.term_key(units), ())
 
     @cached_property
     def _segmenter(self) -> Segmenter:
-        return Segmenter(self._linker.short_han)
+        return Segmenter(self._matcher.short_han)
 
     def read(self, raw: str) -> list[Token]:
         """The tokens in order. A defined abbreviation gives its long form's, all in its place."""
@@ -106,7 +106,7 @@ class MentionReader:
         matches = list(find_units(text))
         pieces = self._pieces.map([found[0] for found in matches])
         tokens, done = [], 0
-        for start, end, key in self._linker.find(pieces, short_han=False):
+        for start, end, key in self._matcher.find(pieces, short_han=False):
             tokens += self._single_words(matches[done:start], text)
             words = (token.words[0] for token in self._single_words(matches[start:end], text))
             span = matches[start].start(), matches[end - 1].end()

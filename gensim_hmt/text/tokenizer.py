@@ -13,7 +13,7 @@ from typing import Any
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
 from gensim_hmt.text._tries import Piece
-from gensim_hmt.text.linker import Linker
+from gensim_hmt.text.matcher import TermMatcher
 from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.mentions import Mention, MentionReader
 from gensim_hmt.text.segmenter import Segmenter, describe_segmenter
@@ -72,7 +72,7 @@ class Tokenizer:
         units = split_units(_checked(text, "The text"))
         pieces = self._unit_pieces.map(units)
         tokens = list(map(_TOKEN, pieces))
-        for start, end, key in self._linker.find(pieces, short_han=False):
+        for start, end, key in self._matcher.find(pieces, short_han=False):
             tokens[start:end] = [key] + [""] * (end - start - 1)
         if _UNCUT in tokens:
             tokens = self._cut_han(tokens, units)
@@ -83,7 +83,7 @@ class Tokenizer:
 
         Any string has a key, whether or not it is in the terminology.
         """
-        return self._linker.key(_checked(term, "A term"))
+        return self._matcher.key(_checked(term, "A term"))
 
     def mentions(self, text: str) -> list[Mention]:
         """The terminology's terms in `text`, in order, with their offsets.
@@ -120,7 +120,7 @@ class Tokenizer:
             pieces = [self._token_piece(token) for token in tokens]
         joined = list(map(_TOKEN, pieces))
         lost_punctuation = False
-        for start, end, key in self._linker.find(pieces):
+        for start, end, key in self._matcher.find(pieces):
             joined[start:end] = [key] + [""] * (end - start - 1)
             for piece in pieces[start:end]:
                 lost_punctuation |= PAUSE in piece.signature or STOP in piece.signature
@@ -142,10 +142,10 @@ class Tokenizer:
 
     def _unit_piece(self, unit: str) -> Piece:
         if is_word(unit):
-            token = self._linker.term_key([unit]) or fold(unit)
+            token = self._matcher.term_key([unit]) or fold(unit)
         else:
             token = _UNCUT if is_han(unit) else ""
-        return self._linker.piece(token, [unit])
+        return self._matcher.piece(token, [unit])
 
     def _token_piece(self, token: str) -> Piece:
         if not isinstance(token, str) or not token:
@@ -155,9 +155,9 @@ class Tokenizer:
             )
         token = "_".join(token.split())
         units = split_units(token) if self._terms else []
-        if (key := self._linker.term_key(units)) and key != token:
+        if (key := self._matcher.term_key(units)) and key != token:
             token, units = key, split_units(key)
-        return self._linker.piece(token, units)
+        return self._matcher.piece(token, units)
 
     def _seal(self, tokens: list[str]) -> int:
         return hash((self._terms_hash, *tokens))
@@ -170,8 +170,8 @@ class Tokenizer:
     # These are built on first use, so that loading a model or passing it to a worker is quick.
 
     @cached_property
-    def _linker(self) -> Linker:
-        return Linker(self._terms)
+    def _matcher(self) -> TermMatcher:
+        return TermMatcher(self._terms)
 
     @cached_property
     def _reader(self) -> MentionReader:
@@ -179,7 +179,7 @@ class Tokenizer:
 
     @cached_property
     def _segmenter(self) -> Segmenter:
-        return Segmenter(self._linker.short_han)
+        return Segmenter(self._matcher.short_han)
 
     @cached_property
     def _terms_hash(self) -> int:
@@ -211,13 +211,13 @@ def extended(tokenizer: Tokenizer, kb: KnowledgeBase) -> Tokenizer:
     """
     result, n_known = Tokenizer(kb), len(tokenizer._terms)
     if kb.terms[:n_known] == tokenizer._terms:
-        result._linker = tokenizer._linker.extended(kb.terms[n_known:])
+        result._matcher = tokenizer._matcher.extended(kb.terms[n_known:])
     return result
 
 
 def keys_of_terms(tokenizer: Tokenizer) -> Mapping[str, str]:
     """Each of the terminology's spellings, in order, with its key ("" if it has none)."""
-    return MappingProxyType(tokenizer._linker.key_of_term)
+    return MappingProxyType(tokenizer._matcher.key_of_term)
 
 
 def mention_reader(tokenizer: Tokenizer) -> MentionReader:

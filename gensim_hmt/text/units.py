@@ -3,7 +3,7 @@
 A unit is a word, one Han character, a mark such as ``(+)`` or ``≥``, or one punctuation character.
 Spaces, hyphens and slashes only part units; between two Han characters they leave an empty one.
 
-A *key* is what users see. A *signature* is what the linker compares: it is blind to case, and that
+A *key* is what users see. A *signature* is what the matcher compares: it is blind to case, and that
 of a phrase is its units' signatures end to end.
 """
 
@@ -88,7 +88,7 @@ def split_units(text: str) -> list[str]:
 
 
 def signature_of(unit: str) -> str:
-    """How the linker sees a unit. Words end in ``_``, so that none is the start of another."""
+    """How the matcher sees a unit. Words end in ``_``, so that none is the start of another."""
     if unit.isascii() and unit.isalnum():
         return f"{unit.lower()}_"
     if is_word(unit):

@@ -64,9 +64,8 @@ def review_routes(session: ReviewSession) -> Blueprint:
             if format == "terminology":
                 session.save_terminology(path := Path(folder, "terminology.tsv"))
                 return _attachment(path.name, path.read_bytes())
-            skipped = session.export(
-                path := Path(folder, f"synonyms{SUFFIXES[format]}"), format
-            ).skipped
+            path = Path(folder, f"synonyms{SUFFIXES[format]}")
+            skipped = session.export(path, format).skipped
             response = _attachment(path.name, path.read_bytes())
         if skipped:
             some = "; ".join(f"{term[:40]!r}, as {why}" for term, why in skipped[:3])

@@ -130,8 +130,5 @@ def _detect_text(source: Source, encoding: str | None) -> str:
         if 2 * n_annotated > len(filled):
             return "jieba"
     # A few commas belong to their terms, as in "Vertigo, Aural".
-    return (
-        "terms"
-        if 3 * n_listing <= len(rules) and not (n_listing and source.suffix == ".csv")
-        else "table"
-    )
+    is_list = 3 * n_listing <= len(rules) and not (n_listing and source.suffix == ".csv")
+    return "terms" if is_list else "table"

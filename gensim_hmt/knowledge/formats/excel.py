@@ -46,7 +46,8 @@ def read(
         raise source.error(f"the sheets {list(tables)} all hold terms. Choose one with sheet=.")
     if not tables:
         raise source.error("found no 'term' column. Add a header, or name it with columns=.")
-    ((name, ((line, layout), rows)),) = tables.items()
+    name = next(iter(tables))
+    (line, layout), rows = tables[name]
     line = 0 if layout.is_positional else line
     layout.check(source, line, rows[: max(line - 1, 0)])
     cells = _cells(source, values[name], formulas and formulas[name], line, layout)
@@ -145,9 +146,8 @@ def _text(source: Source, cell: Any, formulas: Any) -> str:
     if isinstance(value, int | float):
         if not float(value).is_integer():
             return str(value)
-        return str(int(value)).zfill(
-            len(cell.number_format) * bool(_PADDED.fullmatch(cell.number_format))
-        )
+        n_digits = len(cell.number_format) if _PADDED.fullmatch(cell.number_format) else 0
+        return str(int(value)).zfill(n_digits)
     if not isinstance(value, str):
         raise source.error(
             f"{cell.coordinate} holds a date or time, which Excel may have made of a name such as "

@@ -47,7 +47,7 @@ _ROLES = (*_NAMES, "synonyms")
 _EXAMPLE = "columns={'term': 'Name', 'synonyms': ['Alias 1', 'Alias 2']}"
 
 
-def key(name: str) -> str:
+def header_key(name: str) -> str:
     """A header's name, less its case, spacing and any remark in brackets."""
     plain = unicodedata.normalize("NFKC", name).casefold()
     return re.sub(r"\([^()]*\)\s*$|[\s_#*:\ufeff-]", "", plain)
@@ -63,9 +63,10 @@ class Layout:
     @classmethod
     def of(cls, cells: Sequence[str], columns: Columns = None) -> Self:
         names = [cell.strip() for cell in cells]
-        keys, given = list(map(key, names)), _checked(columns)
+        keys, given = list(map(header_key, names)), _checked(columns)
         if given.get("term") and all(isinstance(c, int) for named in given.values() for c in named):
-            return cls(names, {role: list(named) for role, named in given.items() if named}, True)
+            positions = {role: list(named) for role, named in given.items() if named}
+            return cls(names, positions, is_positional=True)
         found: dict[str, list[int]] = {}
         for role, named in given.items():
             places = [_places(column, names, keys) for column in named]
@@ -75,13 +76,13 @@ class Layout:
         taken = {index for places in found.values() for index in places}
         keys = ["" if index in taken else name for index, name in enumerate(keys)]
         for role, groups in _NAMES.items():
-            each = ([i for i, name in enumerate(keys) if name in group.split()] for group in groups)
-            found.setdefault(role, next(filter(None, each), []))
-        found.setdefault(
-            "synonyms", [i for i, name in enumerate(keys) if _SYNONYMS.fullmatch(name)]
-        )
-        is_guessed = any(keys[i] in _NAMES["concept"][-1].split() for i in found["concept"])
-        return cls(names, {role: at for role, at in found.items() if at}, False, is_guessed)
+            found.setdefault(role, _best_named(keys, groups))
+        synonyms = [index for index, name in enumerate(keys) if _SYNONYMS.fullmatch(name)]
+        found.setdefault("synonyms", synonyms)
+        vague_names = _NAMES["concept"][-1].split()
+        is_guessed = any(keys[index] in vague_names for index in found["concept"])
+        present = {role: places for role, places in found.items() if places}
+        return cls(names, present, is_concept_guessed=is_guessed)
 
     @property
     def used(self) -> set[int]:
@@ -94,7 +95,7 @@ class Layout:
 
     @property
     def names_a_pair(self) -> bool:
-        keys = map(key, self.names[:2])
+        keys = map(header_key, self.names[:2])
         return len(self.used) == 2 or all(map(_PAIR_NAME.fullmatch, keys))
 
     def check(self, source: Source, line: int, above: Iterable[Sequence[str]]) -> None:
@@ -132,15 +133,27 @@ class Layout:
 def choose_header(layouts: Iterable[tuple[int, Layout]]) -> tuple[int, Layout] | None:
     candidates = [(line, layout) for line, layout in layouts if "term" in layout.found]
     # A title may hold the word "term" too, but hardly a second column's name.
-    wide = (found for found in candidates if len(found[1].found) > 1 and any(found[1].names))
-    return next(wide, candidates[0] if candidates else None)
+    for line, layout in candidates:
+        if len(layout.found) > 1 and any(layout.names):
+            return line, layout
+    return candidates[0] if candidates else None
+
+
+def _best_named(keys: list[str], groups: Sequence[str]) -> list[int]:
+    """The columns that have a name of the earliest group that names any."""
+    for group in groups:
+        if places := [index for index, name in enumerate(keys) if name in group.split()]:
+            return places
+    return []
 
 
 def _places(column: str | int, names: list[str], keys: list[str]) -> list[int]:
     if isinstance(column, int):
         return [column]
     exact = [index for index, name in enumerate(names) if name == column.strip()]
-    return exact or [index for index, name in enumerate(keys) if name and name == key(column)]
+    return exact or [
+        index for index, name in enumerate(keys) if name and name == header_key(column)
+    ]
 
 
 def _checked(columns: Any) -> dict[str, list[Any]]:
@@ -151,10 +164,12 @@ def _checked(columns: Any) -> dict[str, list[Any]]:
             f"columns= maps some of {', '.join(_ROLES)} to names or positions, as in {_EXAMPLE}, "
             f"not {reprlib.repr(columns)}."
         )
-    given = {
-        role: [] if named is None else list(named) if isinstance(named, list | tuple) else [named]
-        for role, named in columns.items()
-    }
+    given = {}
+    for role, named in columns.items():
+        if isinstance(named, list | tuple):
+            given[role] = list(named)
+        else:
+            given[role] = [] if named is None else [named]
     for column in (column for named in given.values() for column in named):
         if not isinstance(column, str) and not (isinstance(column, int) and column >= 0):
             raise InputError(f"columns= takes names, or positions from 0, not {column!r}.")

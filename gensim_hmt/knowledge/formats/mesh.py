@@ -118,7 +118,8 @@ def _read_trees(source: Source, encoding: str | None) -> list[_Record]:
     bad_line = None
     for number, line in source.stream_lines(encoding):
         name, _, tree = line.rpartition(";")
-        if bad_line := None if name.strip() and _TREE.fullmatch(tree) else number:
+        bad_line = None if name.strip() and _TREE.fullmatch(tree) else number
+        if bad_line:
             source.skip("line(s) that are not 'heading;tree number'", number, is_fault=True)
         else:
             records.setdefault(name, _Record(tree, name)).trees.append(tree)

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.common.spreadsheet import unguard
-from gensim_hmt.knowledge.formats.layout import Layout, key
+from gensim_hmt.knowledge.formats.layout import Layout, header_key
 from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.knowledge.rows import COLUMNS, Contents, Row, clean_labels
 
@@ -50,8 +50,10 @@ def interpret(
         else:
             advice = "took %r as the concept. If rows that share it are no synonyms, use columns=."
         logger.warning(f"%s: {advice}", source.name, name)
-    synonyms, others = ([(c[0], c[i]) for _, c in records if c[i]] for i in (4, 5))
-    return Contents(table, synonyms, others)
+    same_as, differs_from = _ROLES.index("same_as"), _ROLES.index("differs_from")
+    synonyms = [(cells[0], cells[same_as]) for _, cells in records if cells[same_as]]
+    non_synonyms = [(cells[0], cells[differs_from]) for _, cells in records if cells[differs_from]]
+    return Contents(table, synonyms, non_synonyms)
 
 
 def _records(
@@ -59,12 +61,10 @@ def _records(
 ) -> Iterator[Record]:
     # Absent columns point at the last of the empty cells added to each row.
     places = [layout.found.get(role, [-1])[0] for role in _ROLES]
-    pick, padding = (
-        itemgetter(*places, *layout.found.get("synonyms", ())),
-        [""] * (layout.width + 1),
-    )
+    pick = itemgetter(*places, *layout.found.get("synonyms", ()))
+    padding = [""] * (layout.width + 1)
     header = pick([*layout.names, *padding])
-    header_keys, first_name = list(map(key, header)), header[0].lower()
+    header_keys, first_name = list(map(header_key, header)), header[0].lower()
     for number, cells in rows:
         row = pick(cells + padding)
         if not row[0]:
@@ -73,7 +73,7 @@ def _records(
             continue
         # The header comes again in joined files, but a lone "term" is just a term.
         may_repeat = not layout.is_positional and first_name in row[0].lower() and any(row[1:])
-        if may_repeat and list(map(key, row)) == header_keys:
+        if may_repeat and list(map(header_key, row)) == header_keys:
             continue
         if not _FORMULA_ERRORS.isdisjoint(row):
             raise source.error(
@@ -98,10 +98,11 @@ def _unify_types(source: Source, records: list[Record]) -> list[Record]:
     if not respelled:
         return records
     logger.warning("%s: read the type %r as %r.", source.name, *min(respelled.items()))
-    return [
-        (line, (*c[:2], "|".join(respelled.get(name, name) for name in clean_labels(c[2])), *c[3:]))
-        for line, c in records
-    ]
+    unified = []
+    for line, (term, concept, types, *rest) in records:
+        names = [respelled.get(name, name) for name in clean_labels(types)]
+        unified.append((line, (term, concept, "|".join(names), *rest)))
+    return unified
 
 
 def _splitter(

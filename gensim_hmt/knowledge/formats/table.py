@@ -59,7 +59,10 @@ def _find_header(
         readings = [(Layout.of(split_line(line, d), columns), d) for d in delimiters]
         best[number] = max(readings, key=lambda reading: len(reading[0].found))
     chosen = choose_header((number, layout) for number, (layout, _) in best.items())
-    return chosen and (chosen[0], *best[chosen[0]])
+    if chosen is None:
+        return None
+    number, layout = chosen
+    return number, layout, best[number][1]
 
 
 def _rows(

@@ -42,7 +42,8 @@ def read(
     for fields in _rows_beside(source, "MRREL", encoding):
         # REL is what the second concept is to the first.
         if fields[3] in ("PAR", "CHD") and fields[14] not in _SUPPRESSED:
-            child, parent = (fields[0], fields[4])[:: 1 if fields[3] == "PAR" else -1]
+            first, second = fields[0], fields[4]
+            child, parent = (first, second) if fields[3] == "PAR" else (second, first)
             if child in terms and parent in terms and (not wanted or fields[10] in wanted):
                 parents.setdefault(child, {})[parent] = None
 

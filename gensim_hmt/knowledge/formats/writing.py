@@ -53,7 +53,9 @@ def table_rows(entries: Entries) -> Iterator[tuple[str, ...]]:
             raise InputError(f"A table cannot tell the type {name!r} from {other!r}. Rename one.")
     concepts = list(entries.concepts.values())
     place = {concept.id: index for index, concept in enumerate(concepts)}
-    n_written, n_opened, seen = [0] * len(concepts), 0, set()
+    n_written = [0] * len(concepts)  # of each concept's terms
+    n_opened = 0  # a concept may have its first row only after all those before it
+    seen = set()
     for term in entries.terms:
         seen.add(term)
         rows: list[tuple[str, ...]] = []
@@ -63,8 +65,10 @@ def table_rows(entries: Entries) -> Iterator[tuple[str, ...]]:
                 continue
             concept = concepts[index]
             while n_written[index] < len(concept.terms) and concept.terms[n_written[index]] in seen:
-                labels = () if n_written[index] else map(_joined, (concept.types, concept.parents))
-                rows.append((concept.terms[n_written[index]], concept.id, *labels))
+                row: tuple[str, ...] = (concept.terms[n_written[index]], concept.id)
+                if not n_written[index]:
+                    row += (_joined(concept.types), _joined(concept.parents))
+                rows.append(row)
                 n_written[index] += 1
             if index == n_opened and n_written[index]:
                 n_opened += 1

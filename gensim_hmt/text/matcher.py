@@ -32,7 +32,7 @@ _NO_CONTENT = frozenset(["", PAUSE, STOP])
 _is_common_han = re.compile("[\u4e00-\u9fff]+").fullmatch
 
 
-class Linker:
+class TermMatcher:
     """Gives terms their keys and finds them, leftmost-longest, in sequences of pieces.
 
     A term matches with its own punctuation or with none, so "E. coli" is found while "heart" and
@@ -53,14 +53,14 @@ class Linker:
 
     def extended(self, terms: Iterable[str]) -> Self:
         """A copy that also holds `terms`, as if they had come last. Only they are read."""
-        linker = copy(self)
-        linker._words, linker._spaced = self._words.copy(), self._spaced.copy()
-        linker._trie, linker.short_han = self._trie.copy(), self.short_han.copy()
-        linker.key_of_term = self.key_of_term.copy()
-        if outranked := linker._add(terms):
+        matcher = copy(self)
+        matcher._words, matcher._spaced = self._words.copy(), self._spaced.copy()
+        matcher._trie, matcher.short_han = self._trie.copy(), self.short_han.copy()
+        matcher.key_of_term = self.key_of_term.copy()
+        if outranked := matcher._add(terms):
             # Reading a term again gives it the key of the better spelling that has now come.
-            linker._add([term for term, key in self.key_of_term.items() if key in outranked])
-        return linker
+            matcher._add([term for term, key in self.key_of_term.items() if key in outranked])
+        return matcher
 
     def _add(self, terms: Iterable[str]) -> set[str]:
         """Returns the keys that gave way to another spelling of the same term."""

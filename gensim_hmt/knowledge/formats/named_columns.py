@@ -1,4 +1,4 @@
-"""Reading a table of ours that has been through a spreadsheet program."""
+"""A table read by its columns' names, also after it has been through a spreadsheet program."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
@@ -6,18 +6,18 @@ from itertools import islice
 from gensim_hmt.common.spreadsheet import unguard
 from gensim_hmt.knowledge.formats import excel
 from gensim_hmt.knowledge.formats.cells import DELIMITERS, split_line, split_rows
-from gensim_hmt.knowledge.formats.layout import MAX_HEADER_LINE, key
+from gensim_hmt.knowledge.formats.layout import MAX_HEADER_LINE, header_key
 from gensim_hmt.knowledge.formats.source import Source
 
 Rows = Iterator[tuple[int, list[str]]]
 
 
 def read_records(source: Source, needed: Collection[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's line, and its cells by the header's names as `layout.key` spells them."""
+    """Each row's line, and its cells by the header's names as `layout.header_key` spells them."""
     is_workbook = source.head.startswith(b"PK\x03\x04")
     rows = (_workbook_rows if is_workbook else _text_rows)(source, needed)
     line, header = next(rows, (0, []))
-    names = list(map(key, header))
+    names = list(map(header_key, header))
     if not names:
         raise source.error(f"found no header with the columns {', '.join(needed)}.")
     if twice := [name for name in names if name and names.count(name) > 1]:
@@ -25,13 +25,13 @@ def read_records(source: Source, needed: Collection[str]) -> Iterator[tuple[int,
     for line, cells in rows:
         if any(map(str.strip, cells[len(names) :])):
             raise source.error(f"the row has {len(cells)} cells, the header {len(names)}.", line)
-        if any(map(str.strip, cells)) and list(map(key, cells[:2])) != names[:2]:
+        if any(map(str.strip, cells)) and list(map(header_key, cells[:2])) != names[:2]:
             texts = (unguard(cell.strip()) for cell in cells)
             yield line, dict.fromkeys(names, "") | dict(zip(names, texts, strict=False))
 
 
 def _is_header(cells: Sequence[str], needed: Collection[str]) -> bool:
-    return set(needed) <= set(map(key, cells))
+    return set(needed) <= set(map(header_key, cells))
 
 
 def _text_rows(source: Source, needed: Collection[str]) -> Rows:
