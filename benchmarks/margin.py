@@ -19,7 +19,7 @@ from scipy.stats import spearmanr
 from gensim_hmt import HMTWord2Vec, TokenizedCorpus, Tokenizer
 from gensim_hmt.common.nearest import nearest
 from gensim_hmt.embedding import composing
-from gensim_hmt.embedding.links import Links
+from gensim_hmt.embedding.links import TermLinks
 from gensim_hmt.embedding.model import corpus_vectors
 
 RIVALS = {
@@ -90,7 +90,7 @@ def measure(data: Path, language: str, split: str, workers: int) -> None:
         score(f"gensim, {name}", wv)
         score(f"gensim, {name}, centred", with_vectors(wv, wv.vectors - wv.vectors.mean(axis=0)))
 
-    derive, links = model._weights.derive_vectors, Links(model.kb, model.tokenizer, model.wv)
+    derive, links = model._weights.derive_vectors, TermLinks(model.kb, model.tokenizer, model.wv)
     for mode in ("input", "centered", "blended"):
         score(mode, with_vectors(model.wv, derive(mode)))
     composer = composing.Composer(model.wv, links)

@@ -13,7 +13,7 @@ from gensim.models import KeyedVectors
 from scipy import sparse
 
 from gensim_hmt.common.arrays import Floats, count_matrix, unit_rows, unit_sparse_rows
-from gensim_hmt.embedding.links import Links
+from gensim_hmt.embedding.links import TermLinks
 from gensim_hmt.text.spelling import grams_of, pieces_of
 
 # Beside a frequent term's own unit vector.
@@ -28,7 +28,7 @@ _AT_ONCE = 32_768
 class Composer:
     """For one vocabulary, whose spelling it reads once however often the vectors change."""
 
-    def __init__(self, wv: KeyedVectors, links: Links) -> None:
+    def __init__(self, wv: KeyedVectors, links: TermLinks) -> None:
         self._keys, self._counts = wv.index_to_key, wv.expandos["count"].astype(np.float32)
         self._terms = np.unique(np.fromiter(links.row_of_term.values(), np.intp))
         self._links = links

@@ -42,7 +42,7 @@ class Coverage:
         return "\n".join(lines)
 
 
-class Links:
+class TermLinks:
     """The terms of `kb` that have a row in `wv`, and what the kernels need to know of them."""
 
     def __init__(self, kb: KnowledgeBase | None, tokenizer: Tokenizer, wv: KeyedVectors) -> None:

@@ -29,7 +29,7 @@ from gensim_hmt.embedding.settings import (
     choose_types,
     refuse_other_architectures,
 )
-from gensim_hmt.embedding.sources import Sentences, Source
+from gensim_hmt.embedding.sources import Sentences, SentenceSource
 from gensim_hmt.embedding.training import Plan, Training, plan_on_threads
 from gensim_hmt.embedding.vocabulary import TrimRule, Vocabulary, choose_tokenizer
 from gensim_hmt.embedding.warm_start import borrow_vectors, check_donor
@@ -427,7 +427,7 @@ class HMTWord2Vec(Word2Vec):
         raise InputError("score needs hierarchical softmax, and this model uses negative sampling.")
 
     def _check_corpus_sanity(self, *args: Any, **kwargs: Any) -> None:
-        """Source checks instead. gensim refuses generators, but one reading is enough here."""
+        """Left to SentenceSource. gensim refuses generators, but here one reading is enough."""
 
     def _do_train_job(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise InputError("gensim's own kernels would misread this model's weights. Call its train.")
@@ -479,10 +479,10 @@ class HMTWord2Vec(Word2Vec):
 
 def open_source(
     model: HMTWord2Vec, sentences: Sentences | None, corpus_file: PathLike | None = None
-) -> Source:
+) -> SentenceSource:
     """The corpus as the model's tokens."""
     workers = count_workers(model.workers)
-    return Source(sentences, corpus_file, model.tokenizer, workers, model.progress)
+    return SentenceSource(sentences, corpus_file, model.tokenizer, workers, model.progress)
 
 
 def run_training(model: HMTWord2Vec, plan: Plan) -> int:

@@ -16,7 +16,7 @@ from gensim_hmt.text.tokenizer import Tokenizer
 Sentences = Iterable[Iterable[str]]
 
 
-class Source:
+class SentenceSource:
     """Exactly one of `sentences` and `corpus_file`, with the terms of `tokenizer` joined."""
 
     def __init__(

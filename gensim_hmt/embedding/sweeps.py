@@ -9,7 +9,7 @@ import numpy as np
 
 from gensim_hmt.common.arrays import Floats
 from gensim_hmt.embedding._passes import VARIANTS, TypePass, WordPass, padded_zeros
-from gensim_hmt.embedding.links import Links
+from gensim_hmt.embedding.links import TermLinks
 from gensim_hmt.embedding.sampling import Sampler
 from gensim_hmt.embedding.settings import Settings
 from gensim_hmt.embedding.threads import run_jobs
@@ -85,7 +85,7 @@ class ThreadRunner:
         self,
         matrices: Matrices,
         locks: Floats,
-        links: Links,
+        links: TermLinks,
         sampler: Sampler,
         settings: Settings,
         random: np.random.RandomState,

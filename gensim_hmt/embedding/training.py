@@ -19,7 +19,7 @@ from gensim_hmt.embedding import storage
 from gensim_hmt.embedding.checkpoints import Checkpoint
 from gensim_hmt.embedding.composing import Composer
 from gensim_hmt.embedding.encoded import EncodedCorpus
-from gensim_hmt.embedding.links import Links
+from gensim_hmt.embedding.links import TermLinks
 from gensim_hmt.embedding.sampling import Sampler
 from gensim_hmt.embedding.settings import SETTING_NAMES, Settings
 from gensim_hmt.embedding.sweeps import Runner, Tally, ThreadRunner, plan_epoch
@@ -29,7 +29,7 @@ from gensim_hmt.embedding.weights import Matrices, Weights, fingerprint_rows, re
 logger = logging.getLogger(__name__)
 
 # Takes the matrices to move, each word's lock and the terms' rows.
-StartRunner = Callable[[Matrices, Floats, Links], Runner]
+StartRunner = Callable[[Matrices, Floats, TermLinks], Runner]
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from gensim.utils import RULE_DEFAULT, RULE_KEEP
 from gensim_hmt.common.checks import whole_number
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.embedding.encoded import EncodedCorpus
-from gensim_hmt.embedding.links import Links
+from gensim_hmt.embedding.links import TermLinks
 from gensim_hmt.embedding.sampling import keep_odds
-from gensim_hmt.embedding.sources import Sentences, Source
+from gensim_hmt.embedding.sources import Sentences, SentenceSource
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.text.corpus import TokenizedCorpus
 from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
@@ -40,10 +40,10 @@ class Vocabulary:
                 return key
         return None
 
-    def links(self) -> Links:
-        return Links(self.kb, self.tokenizer, self.wv)
+    def links(self) -> TermLinks:
+        return TermLinks(self.kb, self.tokenizer, self.wv)
 
-    def encode(self, source: Source, known_only: bool = False) -> EncodedCorpus:
+    def encode(self, source: SentenceSource, known_only: bool = False) -> EncodedCorpus:
         """Read `source`, unless it is sure to be the corpus that was read last."""
         stamp = source.stamp()
         if self.last_corpus is not None and stamp is not None and stamp == self._last_stamp:

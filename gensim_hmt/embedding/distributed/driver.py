@@ -12,7 +12,7 @@ from gensim_hmt.common.errors import InputError
 from gensim_hmt.embedding.distributed.actors import Actors
 from gensim_hmt.embedding.distributed.connection import connected
 from gensim_hmt.embedding.distributed.runner import RayRunner, Traffic
-from gensim_hmt.embedding.links import Links
+from gensim_hmt.embedding.links import TermLinks
 from gensim_hmt.embedding.model import HMTWord2Vec, open_source, run_training
 from gensim_hmt.embedding.settings import Settings
 from gensim_hmt.embedding.sources import Sentences
@@ -101,7 +101,7 @@ def _build_vocab(
 def _train(model: HMTWord2Vec, actors: Actors, ray: ModuleType, exchange_words: int) -> None:
     traffic = Traffic()
 
-    def start_runner(matrices: Matrices, locks: Floats, links: Links) -> RayRunner:
+    def start_runner(matrices: Matrices, locks: Floats, links: TermLinks) -> RayRunner:
         # A new model has no locks, and each actor finds the terms' rows for itself.
         return RayRunner(ray, actors, model, matrices, exchange_words, traffic)
 

@@ -12,7 +12,7 @@ from gensim.models import KeyedVectors
 from gensim_hmt.common.arrays import Floats
 from gensim_hmt.embedding.distributed.changes import Changes, apply, extract
 from gensim_hmt.embedding.encoded import EncodedCorpus
-from gensim_hmt.embedding.links import Links
+from gensim_hmt.embedding.links import TermLinks
 from gensim_hmt.embedding.sampling import Sampler
 from gensim_hmt.embedding.settings import Settings
 from gensim_hmt.embedding.sweeps import Sweep, Tally, ThreadRunner
@@ -78,7 +78,7 @@ class Shard:
         self._runner = ThreadRunner(
             self._moved,
             np.ones(len(wv), np.float32),
-            Links(self._tokenizer.kb if has_kb else None, self._tokenizer, wv),
+            TermLinks(self._tokenizer.kb if has_kb else None, self._tokenizer, wv),
             Sampler(self._corpus, wv, settings),
             settings,
             self._random,
