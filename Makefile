@@ -15,6 +15,7 @@ test: $(VENV)/.test
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 # The kernels under AddressSanitizer and UBSan, built aside. Needs GCC on Linux.

@@ -1,0 +1,199 @@
+"""The rules of the layout that import-linter cannot state. Its contracts are in pyproject.toml."""
+
+import ast
+import subprocess
+import sys
+from collections import defaultdict
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import grimp
+import pytest
+
+import gensim_hmt
+
+# The modules of version 0.1.0, by package. Pickles and users' programs name them.
+RELEASED = {
+    "cli": """
+        console demo evaluate facets kb serve synonyms vectors
+    """,
+    "cluster": """
+        changes connection shard team training
+    """,
+    "common": """
+        approximate archive arrays checks errors files memory nearest normalize progress
+        regression spreadsheet
+    """,
+    "discovery": """
+        classifier features growing neural proposals seeds spans tagger terms
+    """,
+    "embedding": """
+        _draws _passes checkpoints composing encoded links model sampling settings sources state
+        storage threads trainer vocabulary warm_start weights
+    """,
+    "evaluation": """
+        bootstrap cache checkup markup material methods neighbour_types pairs plots ranking
+        ratings report results running splits trial
+    """,
+    "facets": """
+        affinity closed_form collection documents explanation explorer graph index model network
+        paper projection reading siamese storage vocabulary walks weights
+    """,
+    "knowledge": """
+        base branches cells combining excel formats jieba languages layout markup mesh obo pairs
+        records rows skos solr source table terms umls writing
+    """,
+    "review": """
+        candidates database desk items job ledger marks outcomes sentences sheet tables
+    """,
+    "synonyms": """
+        contrasts differences encoder evidence examples explanation export features finder
+        fitting known lexicon mining network paper precision profiles reranker retrieval search
+        sets storage
+    """,
+    "text": """
+        _tries abbreviations aliases corpus linker memo mentions offsets parallel passages
+        segmenter spelling stopwords tokenizer units
+    """,
+    "web": """
+        explore fields guard review server
+    """,
+}
+# A redirected module imports its new home only once a name is asked of it.
+IMPORT_ALL = """
+import importlib, sys
+for path in sys.argv[1:]:
+    try:
+        getattr(importlib.import_module(path), "any_name", None)
+    except ImportError as error:
+        print(path, error)
+"""
+
+
+def test_every_released_module_path_still_imports():
+    paths = [f"gensim_hmt.{package}" for package in RELEASED]
+    paths += [
+        f"gensim_hmt.{package}.{name}"
+        for package, names in RELEASED.items()
+        for name in names.split()
+    ]
+    command = [sys.executable, "-c", IMPORT_ALL, *paths]
+    assert subprocess.check_output(command, text=True).splitlines() == []
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    """Unlike import-linter's contract, this also sees circles through a package's __init__."""
+    graph = grimp.build_graph("gensim_hmt", cache_dir=None)
+    imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    # Until __version__ has a module of its own. This fails once it is needless.
+    imports["gensim_hmt.evaluation.cache"].remove("gensim_hmt")
+    order = list(TopologicalSorter(imports).static_order())  # raises CycleError
+    assert order.index("gensim_hmt.knowledge.combining") < order.index("gensim_hmt.knowledge.base")
+
+
+def is_private(name):
+    return name.startswith("_") and not name.startswith("__")
+
+
+def members_defined(tree):
+    """The names that the classes in `tree` give to their methods and attributes."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(value=ast.Name(id="self" | "cls"), attr=name, ctx=ast.Store()):
+                yield name
+            case ast.ClassDef(body=body):
+                for statement in body:
+                    match statement:
+                        case (
+                            ast.FunctionDef(name=name)
+                            | ast.AnnAssign(target=ast.Name(id=name))
+                            | ast.Assign(targets=[ast.Name(id=name)])
+                        ):
+                            yield name
+
+
+def names_defined(tree):
+    """The module's own functions, classes and constants."""
+    for statement in tree.body:
+        match statement:
+            case (
+                ast.FunctionDef(name=name)
+                | ast.ClassDef(name=name)
+                | ast.AnnAssign(target=ast.Name(id=name))
+                | ast.Assign(targets=[ast.Name(id=name)])
+            ):
+                yield name
+
+
+def foreign_private_uses(root):
+    """Each import of another package's private name, and each use of one as an attribute.
+
+    Types are not inferred, so a member passes if a class of the using package has one of its name.
+    """
+    trees = {
+        path.relative_to(root): ast.parse(path.read_text("utf-8"))
+        for path in sorted(root.rglob("*.py"))
+    }
+    members, known = defaultdict(set), set()
+    for path, tree in trees.items():
+        members[path.parts[0]].update(members_defined(tree))
+        known.update(members[path.parts[0]], names_defined(tree))
+    for path, tree in trees.items():
+        package = path.parts[0]
+        for node in ast.walk(tree):
+            match node:
+                case (
+                    ast.Attribute(attr=name)
+                    | ast.Call(
+                        func=ast.Name(id="getattr" | "setattr"),
+                        args=[_, ast.Constant(str(name)), *_],
+                    )
+                ):
+                    used = [name] if name in known and name not in members[package] else []
+                case ast.ImportFrom(module=module, names=names):
+                    used = foreign_parts([f"{module}.{alias.name}" for alias in names], package)
+                case ast.Import(names=names):
+                    used = foreign_parts([alias.name for alias in names], package)
+                case _:
+                    used = []
+            for name in filter(is_private, used):
+                yield f"{path.as_posix()}:{node.lineno} {name}"
+
+
+def foreign_parts(dotted_names, package):
+    split = [name.split(".") for name in dotted_names]
+    foreign = [parts for parts in split if parts[0] == "gensim_hmt" and parts[1:2] != [package]]
+    return [part for parts in foreign for part in parts]
+
+
+def test_no_package_uses_the_private_members_of_another():
+    uses = list(foreign_private_uses(Path(gensim_hmt.__file__).parent))
+    # Until the finder's package offers the review session functions for these two.
+    assert sorted(use.split()[1] for use in uses) == ["_resolve", "_searcher"], uses
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "box._lid",
+        "box._open()",
+        "box._lid = 2",
+        "getattr(box, '_lid')",
+        "boxes._SIZE",
+        "from gensim_hmt.owner.boxes import _SIZE",
+        "from gensim_hmt.owner._kernel import run",
+        "import gensim_hmt.owner._kernel",
+    ],
+)
+def test_the_check_of_private_members_can_fail(tmp_path, use):
+    for package in ("owner", "stranger"):
+        (tmp_path / package).mkdir()
+        (tmp_path / package / "user.py").write_text(f"{use}\nos._exit(row._replace())")
+    (tmp_path / "owner" / "boxes.py").write_text(
+        "_SIZE = 1\nclass Box:\n    def _open(self): self._lid = 1"
+    )
+    places = [found.split()[0] for found in foreign_private_uses(tmp_path)]
+    assert "stranger/user.py:1" in places
+    assert not any(place.endswith(":2") for place in places)
+    # A module's private constant is reached by import, even within its package.
+    assert ("owner/user.py:1" in places) == (use == "boxes._SIZE")
