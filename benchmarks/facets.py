@@ -114,7 +114,7 @@ def main() -> None:
     parser.add_argument("--paper", action="store_true", help="also the paper's encoder (slow)")
     args = parser.parse_args()
     logging.basicConfig()
-    logging.getLogger("gensim_hmt.facets.siamese").setLevel(logging.INFO)
+    logging.getLogger("gensim_hmt.facets.paper.training").setLevel(logging.INFO)
     judge, part = Judge(args.data), "first" if args.split == "dev" else "whole"
     default = score_collections(judge, part, "default")
     score_collections(judge, part, "no vectors", word_vectors=None)

@@ -1,6 +1,5 @@
 import pickle
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +9,6 @@ from ward import DOCUMENTS, KB, ROWS
 
 from gensim_hmt import FacetDoc2Vec, InputError, KnowledgeBase
 
-FIXTURES = Path(__file__).parent / "fixtures"
 TEXTS = list(DOCUMENTS.values())
 
 
@@ -222,10 +220,3 @@ def test_saving(docs, tmp_path, mmap):
 
 def test_pickling(docs):
     assert pickle.loads(pickle.dumps(docs)).search("gout") == docs.search("gout")
-
-
-@pytest.mark.parametrize("name", ["index-1.hmt", "index-1-paper.hmt"])
-def test_format_1_opens(name):
-    docs = FacetDoc2Vec.load(FIXTURES / name)
-    assert docs.texts == DOCUMENTS
-    assert docs.infer_vector(TEXTS[4]) == pytest.approx(docs.dv.vectors[4], abs=1e-4)

@@ -9,9 +9,9 @@ from ward import DOCUMENTS, KB
 from gensim_hmt import FacetDoc2Vec
 from gensim_hmt.common.arrays import unit_rows
 from gensim_hmt.facets.graph import Graph
+from gensim_hmt.facets.paper.training import hard_pairs, pair_loss
+from gensim_hmt.facets.paper.walks import node_vectors
 from gensim_hmt.facets.projection import Projection
-from gensim_hmt.facets.siamese import hard_pairs, pair_loss
-from gensim_hmt.facets.walks import node_vectors
 
 
 @pytest.mark.parametrize("n_rows", [5, 300])

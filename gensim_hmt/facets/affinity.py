@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from gensim_hmt.common.arrays import Floats, count_matrix, is_filled
 from gensim_hmt.facets.graph import Graph
-from gensim_hmt.facets.reading import Bags
+from gensim_hmt.facets.reading import CountedDocuments
 from gensim_hmt.facets.vocabulary import Vocabulary
 from gensim_hmt.text.mentions import stem
 
@@ -19,14 +19,16 @@ _BY_VECTORS = 0.5  # of the rest
 _SOFTNESS = 0.5
 
 
-def facet_affinities(graph: Graph, vocabulary: Vocabulary, bags: Bags) -> Floats:
+def facet_affinities(graph: Graph, vocabulary: Vocabulary, documents: CountedDocuments) -> Floats:
     """words x facets, from a word's spelling, its vector and the mentions that it was part of."""
     guessed = _by_spelling(graph, vocabulary)
     if (by_vectors := _by_vectors(graph, vocabulary)) is not None:
         guessed += _BY_VECTORS * (by_vectors - guessed)
-    n_each = np.bincount(bags.kinds.indices, minlength=bags.kinds.shape[1]).astype(np.float32)
-    by_links = bags.kind_words.T @ (n_each[:, None] * (bags.kind_nodes @ graph.shares))
-    by_links /= np.maximum(bags.kind_words.T @ n_each, 1)[:, None]
+    n_each = np.bincount(documents.kinds.indices, minlength=documents.kinds.shape[1]).astype(
+        np.float32
+    )
+    by_links = documents.kind_words.T @ (n_each[:, None] * (documents.kind_nodes @ graph.shares))
+    by_links /= np.maximum(documents.kind_words.T @ n_each, 1)[:, None]
     return guessed + _BY_LINKS * (by_links - guessed)
 
 

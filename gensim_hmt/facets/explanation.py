@@ -3,15 +3,19 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from gensim_hmt.common.arrays import Floats
+import numpy as np
+
+from gensim_hmt.common.arrays import Floats, is_filled
 from gensim_hmt.facets.documents import Tag
 from gensim_hmt.facets.graph import Graph
+from gensim_hmt.facets.searching import DocumentIndex, Rules
+from gensim_hmt.facets.weights import Weights
 from gensim_hmt.text.mentions import Token
+from gensim_hmt.text.tokenizer import mention_reader
 
 Span = tuple[int, int]
 Mentioned = dict[int, list[Span]]
 
-_MAX_STEPS = 2  # up from each of two related concepts
 _N_PRINTED = 5
 
 
@@ -80,7 +84,7 @@ def find_mentioned(tokens: list[Token], graph: Graph) -> Mentioned:
 
 
 def match_concepts(
-    first: Mentioned, second: Mentioned, graph: Graph, rarity: Floats
+    first: Mentioned, second: Mentioned, graph: Graph, rarity: Floats, rules: Rules
 ) -> tuple[tuple[ConceptMatch, ...], tuple[ConceptMatch, ...]]:
     """The shared concepts, rarest first, and for each other of `first` its nearest relative."""
 
@@ -88,16 +92,56 @@ def match_concepts(
         name = None if through is None else graph.names[through]
         return ConceptMatch(graph.names[a], graph.names[b], (*first[a],), (*second[b],), name)
 
-    below: dict[int, tuple[int, int]] = {}
+    # For each ancestor, the nearest concept of `second` below it, after its distance.
+    nearest_below: dict[int, tuple[int, int]] = {}
     for node in second:
-        for ancestor, steps in graph.steps_up(node, _MAX_STEPS).items():
-            below[ancestor] = min(below.get(ancestor, (steps, node)), (steps, node))
-    related = []
+        for ancestor, steps in graph.steps_up(node, rules.related_steps).items():
+            nearest_below[ancestor] = min(nearest_below.get(ancestor, (steps, node)), (steps, node))
+    shortest_routes = []
     for node in first.keys() - second.keys():
-        ancestors = graph.steps_up(node, _MAX_STEPS).items()
-        routes = [
-            (steps + below[a][0], node, below[a][1], a) for a, steps in ancestors if a in below
-        ]
-        related += [min(routes)] if routes and min(routes)[0] <= _MAX_STEPS + 1 else []
+        routes = []
+        for ancestor, steps_up in graph.steps_up(node, rules.related_steps).items():
+            if ancestor in nearest_below:
+                steps_down, relative = nearest_below[ancestor]
+                if (distance := steps_up + steps_down) <= rules.related_distance:
+                    routes.append((distance, node, relative, ancestor))
+        if routes:
+            shortest_routes.append(min(routes))
     shared = sorted(first.keys() & second.keys(), key=lambda node: (-rarity[node], node))
-    return tuple(match(n, n) for n in shared), tuple(match(*r[1:]) for r in sorted(related))
+    return (
+        tuple(match(node, node) for node in shared),
+        tuple(match(a, b, through) for _, a, b, through in sorted(shortest_routes)),
+    )
+
+
+def explain_pair(
+    index: DocumentIndex, first: int, second: int, weights: Weights
+) -> DocumentExplanation:
+    factors, cosines = index.compare(first, second, weights)
+    graph, rarity = index.indexer.encoder.graph, index.indexer.encoder.vocabulary.node_idf
+    read = mention_reader(index.indexer.tokenizer).read
+    in_first, in_second = (find_mentioned(read(index.text(row)), graph) for row in (first, second))
+    estimated = index.estimated_facets(first), index.estimated_facets(second)
+    # Concepts with no type are shown under the text facet.
+    members = [*graph.membership.T, ~is_filled(graph.membership)]
+    shares = []
+    for facet, name in enumerate(index.indexer.facets):
+        a, b = _among(in_first, members[facet]), _among(in_second, members[facet])
+        shared, related = match_concepts(a, b, graph, rarity, index.rules)
+        share = FacetShare(
+            facet=name,
+            weight=float(factors[facet]),
+            cosine=float(cosines[facet]),
+            share=float(factors[facet] * cosines[facet]),
+            is_estimated=(name in estimated[0], name in estimated[1]),
+            shared=shared,
+            related=related,
+        )
+        shares.append(share)
+    shares.sort(key=lambda share: -abs(share.share))
+    similarity = float(factors @ cosines)
+    return DocumentExplanation(index.tags[first], index.tags[second], similarity, tuple(shares))
+
+
+def _among(mentioned: Mentioned, is_member: np.ndarray) -> Mentioned:
+    return {node: spans for node, spans in mentioned.items() if is_member[node]}

@@ -13,8 +13,8 @@ from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.checks import label_among
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.facets.documents import as_text
-from gensim_hmt.facets.index import Rows
-from gensim_hmt.facets.model import FacetDoc2Vec
+from gensim_hmt.facets.index import EncodedDocuments
+from gensim_hmt.facets.model import FacetDoc2Vec, index_of
 from gensim_hmt.facets.reading import content_words
 from gensim_hmt.facets.weights import Weights
 
@@ -30,13 +30,14 @@ class Explorer:
     """Tags travel as text, which is how an address holds them."""
 
     def __init__(self, docs: FacetDoc2Vec) -> None:
-        self._docs, self._texts, self._lock = docs, list(docs.texts.values()), threading.Lock()
+        self._docs, self._index, self._lock = docs, index_of(docs), threading.Lock()
+        self._texts = list(docs.texts.values())
         self._tags = list(map(str, docs.texts))
         self._row_of = {tag: row for row, tag in enumerate(self._tags)}
         self._labels = [
             f"{tag}\n{self._title(row)}".casefold() for row, tag in enumerate(self._tags)
         ]
-        filled = np.flatnonzero(~docs._rows.is_empty)
+        filled = np.flatnonzero(~self._index.encoded.is_empty)
         self._mapped = np.sort(np.random.default_rng(0).permutation(filled)[:MAX_MAPPED])
         self._weights = docs.weights
         # A slider changes none of these.
@@ -50,7 +51,7 @@ class Explorer:
         return {
             "weights": list(self._weights.items()),
             "documents": len(self._tags),
-            "encoder": self._docs._settings.encoder,
+            "encoder": self._index.settings.encoder,
             "first": self._tags[self._mapped[0]],
         }
 
@@ -64,18 +65,18 @@ class Explorer:
 
     def nearest(self, tag: str, text: str, weights: Weights) -> View:
         """The document `tag`, or else `text`, and its nearest documents."""
-        docs, (own_row, text) = self._docs, self._query(tag, text)
+        index = self._index
+        own_row, text = self._query(tag, text)
         query, cosines = self._cosines((own_row, text))
-        factors = docs._factors(query, docs._rows, weights)
+        factors = index.factors(query, index.encoded, weights)
         scores = np.einsum("nf,fn->n", factors, cosines)
-        hits = docs._best(scores, 0 if query.is_empty[0] else _N_HITS, own_row)
-        stress = abs(docs._factors(query, query, weights)[0])
+        stress = abs(index.factors(query, query, weights)[0])
         views = []
-        for found, similarity in hits:
-            row = docs._row(found)
-            view = self._passage(self._tags[row], self._texts[row], docs._rows.masses[row], stress)
+        for row in index.best_rows(scores, 0 if query.is_empty[0] else _N_HITS, own_row):
+            masses = index.encoded.masses[row]
+            view = self._passage(self._tags[row], self._texts[row], masses, stress)
             shares = (factors[row] * cosines[:, row]).tolist()
-            views.append(view | {"similarity": similarity, "shares": shares})
+            views.append(view | {"similarity": float(scores[row]), "shares": shares})
         own = text if own_row is None else self._texts[own_row]
         return {"query": self._passage(tag, own, query.masses[0], stress), "hits": views}
 
@@ -84,8 +85,8 @@ class Explorer:
         name = label_among("facet", facet, self._docs.facets) if facet else None
         mean, axes, places = self._plane(name)
 
-        def place(rows: Rows) -> list[list[float]]:
-            return ((self._docs._vectors(rows, name) - mean) @ axes.T).tolist()
+        def place(rows: EncodedDocuments) -> list[list[float]]:
+            return ((self._index.vectors(rows, name) - mean) @ axes.T).tolist()
 
         query = self._cosines(self._query(tag, text))[0] if tag or text else None
         return {
@@ -97,8 +98,8 @@ class Explorer:
             "hits": place(self._take([self._row(hit) for hit in hits[:_N_HITS]])),
         }
 
-    def _take(self, rows: Sequence[int] | np.ndarray) -> Rows:
-        return self._docs._rows.take(np.array(rows, np.intp))
+    def _take(self, rows: Sequence[int] | np.ndarray) -> EncodedDocuments:
+        return self._index.encoded.take(np.array(rows, np.intp))
 
     def _title(self, row: int) -> str:
         return " ".join(self._texts[row][:_TITLE].split())
@@ -111,15 +112,15 @@ class Explorer:
     def _query(self, tag: str, text: str) -> Query:
         return (self._row(tag), "") if tag else (None, as_text(text))
 
-    def _find_cosines(self, query: Query) -> tuple[Rows, Floats]:
+    def _find_cosines(self, query: Query) -> tuple[EncodedDocuments, Floats]:
         row, text = query
         with self._lock:
-            own = self._docs._indexer.encode([text]) if row is None else self._take([row])
-        pairs = zip(self._docs._rows.vectors, own.vectors, strict=True)
+            own = self._index.indexer.encode([text]) if row is None else self._take([row])
+        pairs = zip(self._index.encoded.vectors, own.vectors, strict=True)
         return own, np.array([vectors @ vector[0] for vectors, vector in pairs])
 
     def _fit_plane(self, facet: str | None) -> tuple[Floats, Floats, Floats]:
-        vectors = self._docs._vectors(self._take(self._mapped), facet)
+        vectors = self._index.vectors(self._take(self._mapped), facet)
         mean = vectors.mean(axis=0)
         found = randomized_svd(vectors - mean, 2, n_iter=4, random_state=0)[2]
         axes = np.pad(found, [(0, 2 - len(found)), (0, 0)])
@@ -128,12 +129,15 @@ class Explorer:
     def _read_tokens(self, text: str) -> tuple[list[View], Floats]:
         """The tokens, with an abbreviation's several as one, and their attention in each facet."""
         with self._lock:
-            tokens, scores = self._docs._indexer.attend(text)
+            tokens, scores = self._index.indexer.attend(text)
+        stop_words = self._index.indexer.encoder.vocabulary.stop_word_set
         kb, views, firsts = self._docs.kb, [], []
         for (start, end), group in groupby(enumerate(tokens), lambda pair: pair[1][:2]):
             places, same = zip(*group, strict=True)
             terms = [term for token in same for term in token.terms]
-            words = (content_words(token.words, bool(token.terms))[-1:] for token in same)
+            words = (
+                content_words(token.words, bool(token.terms), stop_words)[-1:] for token in same
+            )
             views.append(
                 {
                     "span": (start, end),

@@ -11,7 +11,6 @@ from gensim_hmt.common.errors import InputError
 from gensim_hmt.knowledge.base import KnowledgeBase, entries_of
 
 MAX_FACETS = 200
-MAX_STEPS_UP = 16
 
 
 class Graph:
@@ -26,7 +25,8 @@ class Graph:
         self.kb = kb
         concepts = kb.concepts.values()
         unlinked = [term for term, ids in entries_of(kb).concept_ids.items() if not ids]
-        absent = list(dict.fromkeys(p for c in concepts for p in c.parents if p not in kb.concepts))
+        named = dict.fromkeys(parent for concept in concepts for parent in concept.parents)
+        absent = [parent for parent in named if parent not in kb.concepts]
         self.ids: list[str | None] = [*kb.concepts, *[None] * len(unlinked), *absent]
         self.names = [*(concept.terms[0] for concept in concepts), *unlinked, *absent]
         self._of_id = {id_: node for node, id_ in enumerate(self.ids)}
@@ -57,19 +57,22 @@ class Graph:
             nodes += map(self._of_id.__getitem__, ids) if ids else [self._of_unlinked[term]]
         return tuple(dict.fromkeys(nodes))
 
-    def steps_up(self, node: int, most: int = MAX_STEPS_UP) -> dict[int, int]:
+    def steps_up(self, node: int, most: int) -> dict[int, int]:
         """`node` and its ancestors, nearest first, each with its distance. Cycles do no harm."""
         steps, level = {node: 0}, [node]
         for distance in range(1, most + 1):
             above = (parent for child in level for parent in self.parents[child])
-            if not (level := [parent for parent in dict.fromkeys(above) if parent not in steps]):
+            level = [parent for parent in dict.fromkeys(above) if parent not in steps]
+            if not level:
                 break
             steps.update(dict.fromkeys(level, distance))
         return steps
 
-    def ancestry(self, nodes: Iterable[int], decay: float) -> sparse.csr_array:
+    def ancestry(self, nodes: Iterable[int], decay: float, most_steps: int) -> sparse.csr_array:
         """nodes x nodes, filled in the rows `nodes`: `decay` to the power of the distance."""
-        cells = [(node, *pair) for node in nodes for pair in self.steps_up(node).items()]
+        cells = [
+            (node, *pair) for node in nodes for pair in self.steps_up(node, most_steps).items()
+        ]
         rows, columns, steps = np.array(cells, np.int32).reshape(-1, 3).T
         weights = (decay**steps).astype(np.float32)
         return sparse.csr_array((weights, (rows, columns)), (len(self), len(self)))

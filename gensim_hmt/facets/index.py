@@ -1,7 +1,7 @@
 """Fitting an encoder to a collection, and the vectors that it gives."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,13 +11,14 @@ import numpy as np
 from gensim_hmt.common.arrays import Floats, Positions, is_filled
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.progress import progress_bar
-from gensim_hmt.facets.closed_form import ClosedForm
+from gensim_hmt.facets.closed_form import ClosedFormEncoder
 from gensim_hmt.facets.graph import Graph, graph_of
-from gensim_hmt.facets.paper import PaperEncoder, train_word_vectors
-from gensim_hmt.facets.reading import Bags, Reading
+from gensim_hmt.facets.paper.encoder import PaperEncoder, train_word_vectors
+from gensim_hmt.facets.reading import CountedDocuments, TokenizedDocuments
 from gensim_hmt.facets.vocabulary import Vocabulary, WordVectors
-from gensim_hmt.facets.weights import Schemes, weigh_mentions
+from gensim_hmt.facets.weights import Weightings, weigh_mentions
 from gensim_hmt.text.mentions import Token
+from gensim_hmt.text.stopwords import STOP_WORDS
 from gensim_hmt.text.tokenizer import Tokenizer, mention_reader
 
 TEXT_FACET = "text"
@@ -34,9 +35,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Rows:
-    """Encoded documents."""
-
+class EncodedDocuments:
     vectors: list[Floats]  # for each facet; unit rows, or zeros for a text with no known word
     masses: Floats  # see `weigh_mentions`
 
@@ -52,11 +51,16 @@ class Rows:
         return ~is_filled(self.vectors[-1])
 
 
+Rows = EncodedDocuments  # its name in pickles of release 0.1.0
+
+
 @dataclass(frozen=True)
 class Indexer:
+    """What was learned from a collection, with which any text can be encoded."""
+
     tokenizer: Tokenizer
-    encoder: ClosedForm | PaperEncoder
-    schemes: Schemes
+    encoder: ClosedFormEncoder | PaperEncoder
+    weightings: Weightings
 
     @classmethod
     def fit(
@@ -66,43 +70,49 @@ class Indexer:
         wv: WordVectors | None,
         settings: Settings,
         progress: bool,
-    ) -> tuple[Self, Rows]:
+    ) -> tuple[Self, EncodedDocuments]:
         assert tokenizer.kb is not None
         graph, rng = graph_of(tokenizer.kb), np.random.default_rng(settings.seed)
-        reading = _read(texts, tokenizer, graph, progress)
-        if not any(reading.words):
+        tokenized = _read(texts, tokenizer, graph, STOP_WORDS, progress)
+        if not any(tokenized.words):
             raise InputError("The documents hold no words, apart from numbers and stop words.")
         is_paper = settings.encoder == "paper"
         if is_paper and wv is None:
-            wv = WordVectors.of(train_word_vectors(reading, rng), mention_reader(tokenizer))
-        vocabulary = Vocabulary.build(reading, wv)
-        bags = reading.count(vocabulary.rows)
-        encoder: ClosedForm | PaperEncoder
+            wv = WordVectors.of(train_word_vectors(tokenized, rng), mention_reader(tokenizer))
+        vocabulary = Vocabulary.build(tokenized, wv, STOP_WORDS)
+        documents = tokenized.count(vocabulary.rows)
+        encoder: ClosedFormEncoder | PaperEncoder
         if is_paper:
             size, epochs = settings.vector_size, settings.epochs
-            encoder = PaperEncoder.fit(graph, vocabulary, bags, size, epochs, rng, progress)
+            encoder = PaperEncoder.fit(graph, vocabulary, documents, size, epochs, rng, progress)
         else:
-            encoder = ClosedForm.fit(graph, vocabulary, bags, settings.vector_size or 128, rng)
-        rows = _encode(encoder, bags, progress)
-        schemes = Schemes.fit(bags, graph, vocabulary, rows.masses, has_text=not is_paper)
-        return cls(tokenizer, encoder, schemes), rows
+            encoder = ClosedFormEncoder.fit(
+                graph, vocabulary, documents, settings.vector_size or 128, rng
+            )
+        encoded = _encode(encoder, documents, progress)
+        weightings = Weightings.fit(
+            documents, graph, vocabulary, encoded.masses, has_text=not is_paper
+        )
+        return cls(tokenizer, encoder, weightings), encoded
 
     @cached_property
     def facets(self) -> tuple[str, ...]:
         types, name = self.encoder.graph.kb.types, TEXT_FACET
         while name in types:
             name += "_"
-        return (*types, name) if isinstance(self.encoder, ClosedForm) else types
+        return (*types, name) if isinstance(self.encoder, ClosedFormEncoder) else types
 
-    def encode(self, texts: Sequence[str], progress: bool = False) -> Rows:
-        reading = _read(texts, self.tokenizer, self.encoder.graph, progress)
-        return _encode(self.encoder, reading.count(self.encoder.vocabulary.rows), progress)
+    def encode(self, texts: Sequence[str], progress: bool = False) -> EncodedDocuments:
+        graph, vocabulary = self.encoder.graph, self.encoder.vocabulary
+        tokenized = _read(texts, self.tokenizer, graph, vocabulary.stop_word_set, progress)
+        return _encode(self.encoder, tokenized.count(vocabulary.rows), progress)
 
     def attend(self, text: str) -> tuple[list[Token], Floats]:
         """The tokens, and tokens x facets: their weights, which sum to 1 in each facet."""
         tokens = mention_reader(self.tokenizer).read(text)
-        bags = Reading.of([tokens], self.encoder.graph).count(self.encoder.vocabulary.rows)
-        scores = self.encoder.attention(bags)
+        graph, vocabulary = self.encoder.graph, self.encoder.vocabulary
+        tokenized = TokenizedDocuments.of([tokens], graph, vocabulary.stop_word_set)
+        scores = self.encoder.attention(tokenized.count(vocabulary.rows))
         totals = scores.sum(axis=0)
         return tokens, (scores / np.where(totals > 0, totals, 1)).astype(np.float32)
 
@@ -115,20 +125,29 @@ class Indexer:
         return [(*span, weight) for span, weight in weights.items() if weight]
 
 
-def _read(texts: Sequence[str], tokenizer: Tokenizer, graph: Graph, progress: bool) -> Reading:
+def _read(
+    texts: Sequence[str],
+    tokenizer: Tokenizer,
+    graph: Graph,
+    stop_words: Container[str],
+    progress: bool,
+) -> TokenizedDocuments:
     with progress_bar(progress, "Reading", "documents", len(texts)) as bar:
         bar.iterable = texts
-        return Reading.of(map(mention_reader(tokenizer).read, bar), graph)
+        return TokenizedDocuments.of(map(mention_reader(tokenizer).read, bar), graph, stop_words)
 
 
-def _encode(encoder: ClosedForm | PaperEncoder, bags: Bags, progress: bool) -> Rows:
+def _encode(
+    encoder: ClosedFormEncoder | PaperEncoder, documents: CountedDocuments, progress: bool
+) -> EncodedDocuments:
     vectors: list[Floats] = []
-    with progress_bar(progress, "Encoding", "documents", len(bags)) as bar:
-        for start in range(0, len(bags), _DOCUMENTS_AT_ONCE):
+    with progress_bar(progress, "Encoding", "documents", len(documents)) as bar:
+        for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
             rows = slice(start, start + _DOCUMENTS_AT_ONCE)
-            blocks = encoder.encode(bags.take(rows))
-            vectors = vectors or [np.empty((len(bags), b.shape[1]), np.float32) for b in blocks]
+            blocks = encoder.encode(documents.take(rows))
+            if not vectors:
+                vectors = [np.empty((len(documents), b.shape[1]), np.float32) for b in blocks]
             for whole, block in zip(vectors, blocks, strict=True):
                 whole[rows] = block
             bar.update(len(blocks[0]))
-    return Rows(vectors, weigh_mentions(bags, encoder.graph, encoder.vocabulary))
+    return EncodedDocuments(vectors, weigh_mentions(documents, encoder.graph, encoder.vocabulary))

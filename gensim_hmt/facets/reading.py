@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -15,13 +15,12 @@ from scipy import sparse
 from gensim_hmt.common.arrays import Positions, count_matrix, scale_rows
 from gensim_hmt.facets.graph import Graph
 from gensim_hmt.text.mentions import Token
-from gensim_hmt.text.stopwords import STOP_WORDS
 
-_KIND = itemgetter(2, 3)
+_KIND = itemgetter(2, 3)  # a token's words and terms
 
 
 @dataclass(frozen=True)
-class Reading:
+class TokenizedDocuments:
     """Equal tokens are of one kind, so that each is looked up once."""
 
     kinds: sparse.csr_array  # documents x kinds; a row keeps its tokens' order and repeats
@@ -29,7 +28,7 @@ class Reading:
     nodes: sparse.csr_array  # kinds x nodes; an ambiguous mention is split among its nodes
 
     @classmethod
-    def of(cls, documents: Iterable[list[Token]], graph: Graph) -> Self:
+    def of(cls, documents: Iterable[list[Token]], graph: Graph, stop_words: Container[str]) -> Self:
         number: defaultdict[tuple, int] = defaultdict(count().__next__)
         sequence, starts = array("i"), [0]
         for tokens in documents:
@@ -39,25 +38,25 @@ class Reading:
         nodes = count_matrix((graph.nodes_of(terms) for _, terms in number), len(graph))
         return cls(
             sparse.csr_array(cells, (len(starts) - 1, len(number))),
-            [content_words(words, bool(terms)) for words, terms in number],
+            [content_words(words, bool(terms), stop_words) for words, terms in number],
             scale_rows(nodes, 1 / np.maximum(np.diff(nodes.indptr), 1)),
         )
 
     def __len__(self) -> int:
         return self.kinds.shape[0]
 
-    def count(self, row_of_word: Mapping[str, int]) -> "Bags":
+    def count(self, row_of_word: Mapping[str, int]) -> "CountedDocuments":
         rows = ([row_of_word[w] for w in words if w in row_of_word] for words in self.words)
-        return Bags(self.kinds, count_matrix(rows, len(row_of_word)), self.nodes)
+        return CountedDocuments(self.kinds, count_matrix(rows, len(row_of_word)), self.nodes)
 
 
 @dataclass(frozen=True)
-class Bags:
-    """A reading in terms of one vocabulary."""
+class CountedDocuments:
+    """Tokenized documents in terms of one vocabulary. `words` and `nodes` are their counts."""
 
-    kinds: sparse.csr_array
-    kind_words: sparse.csr_array
-    kind_nodes: sparse.csr_array
+    kinds: sparse.csr_array  # documents x kinds of token
+    kind_words: sparse.csr_array  # kinds x words
+    kind_nodes: sparse.csr_array  # kinds x nodes
 
     def __len__(self) -> int:
         return self.kinds.shape[0]
@@ -68,11 +67,14 @@ class Bags:
     def sequence(self, row: int) -> np.ndarray:
         return self.kinds.indices[self.kinds.indptr[row] : self.kinds.indptr[row + 1]]
 
-    def stressing_the_start(self, boost: float, span: float) -> Self:
-        """The token at place p counts 1 + boost * exp(-p / span) times, or less in a short text."""
+    def stressing_the_start(self, boost: float, span: float, full_length: float) -> Self:
+        """The token at place p counts 1 + boost * exp(-p / span) times.
+
+        In a text of fewer than `full_length` tokens, the boost shrinks in step.
+        """
         kinds, lengths = self.kinds, np.diff(self.kinds.indptr)
         places = np.arange(kinds.nnz) - np.repeat(kinds.indptr[:-1], lengths)
-        boosts = np.repeat(boost * np.minimum(lengths / (8 * span), 1), lengths)
+        boosts = np.repeat(boost * np.minimum(lengths / full_length, 1), lengths)
         weights = (1 + boosts * np.exp(-places / span)).astype(np.float32)
         cells = weights, kinds.indices, kinds.indptr
         return replace(self, kinds=sparse.csr_array(cells, kinds.shape))
@@ -86,9 +88,13 @@ class Bags:
         return self.kinds @ self.kind_nodes
 
 
-def content_words(words: tuple[str, ...], is_mention: bool) -> list[str]:
-    kept = [word for word in words if word not in STOP_WORDS and any(map(str.isalpha, word))]
-    return [*kept, phrase_key(words)] if is_mention and (len(words) > 1 or not kept) else kept
+def content_words(
+    words: tuple[str, ...], is_mention: bool, stop_words: Container[str]
+) -> list[str]:
+    kept = [word for word in words if word not in stop_words and any(map(str.isalpha, word))]
+    if is_mention and (len(words) > 1 or not kept):
+        kept.append(phrase_key(words))
+    return kept
 
 
 def phrase_key(words: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import reprlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -13,7 +14,7 @@ from scipy import sparse
 
 from gensim_hmt.common.arrays import Floats, whiten
 from gensim_hmt.common.errors import InputError
-from gensim_hmt.facets.reading import Reading
+from gensim_hmt.facets.reading import TokenizedDocuments
 from gensim_hmt.text.mentions import MentionReader
 
 MAX_WORD_VECTORS = 500_000
@@ -53,19 +54,25 @@ class Vocabulary:
     vectors: Floats  # unit rows, or zeros; no columns if there are no word vectors
     idf: Floats
     node_idf: Floats
+    stop_words: list[str]  # left out when the documents were read, and so of later texts too
+    root_length: int
 
     @classmethod
-    def build(cls, reading: Reading, wv: WordVectors | None) -> Self:
+    def build(
+        cls, tokenized: TokenizedDocuments, wv: WordVectors | None, stop_words: Iterable[str]
+    ) -> Self:
         wv = wv or WordVectors([], np.zeros((0, 0), np.float32))
-        words = list(dict.fromkeys(chain(wv.words, *reading.words)))
+        words = list(dict.fromkeys(chain(wv.words, *tokenized.words)))
         n_vectors, n_others = len(wv.words), len(words) - len(wv.words)
-        bags = reading.count({word: row for row, word in enumerate(words)})
+        counted = tokenized.count({word: row for row, word in enumerate(words)})
         # A few documents say little of rarity, so Zipf's law on the vectors' order helps out.
-        length = reading.kinds.nnz / len(reading)
-        prior = np.pad(-np.expm1(-0.1 * length / np.arange(1, n_vectors + 1)), (0, n_others))
-        idf = inverse_frequency(bags.words, _PRIOR_TOKENS / length * (n_vectors > 10_000), prior)
+        length = tokenized.kinds.nnz / len(tokenized)
+        zipf_shares = -np.expm1(-0.1 * length / np.arange(1, n_vectors + 1))
+        n_prior = _PRIOR_TOKENS / length if n_vectors > 10_000 else 0.0
+        idf = inverse_frequency(counted.words, n_prior, np.pad(zipf_shares, (0, n_others)))
+        node_idf = inverse_frequency(counted.nodes)
         vectors = np.pad(wv.vectors, [(0, n_others), (0, 0)])
-        return cls(words, n_vectors, vectors, idf, inverse_frequency(bags.nodes))
+        return cls(words, n_vectors, vectors, idf, node_idf, sorted(stop_words), _ROOT_LENGTH)
 
     @property
     def word_vectors(self) -> WordVectors:
@@ -75,9 +82,13 @@ class Vocabulary:
     def roots(self) -> sparse.csr_array:
         """words x roots: inhibit and inhibitor start alike."""
         number: dict[str, int] = {}
-        starts = (word if "_" in word else word[:_ROOT_LENGTH] for word in self.words)
+        starts = (word if "_" in word else word[: self.root_length] for word in self.words)
         columns = [number.setdefault(start, len(number)) for start in starts]
         return sparse.eye_array(len(self.words), dtype=np.float32, format="csr")[columns]
+
+    @cached_property
+    def stop_word_set(self) -> frozenset[str]:
+        return frozenset(self.stop_words)
 
     @cached_property
     def rows(self) -> dict[str, int]:

@@ -12,7 +12,7 @@ from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.checks import label_among, one_of, real_number
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.facets.graph import Graph
-from gensim_hmt.facets.reading import Bags
+from gensim_hmt.facets.reading import CountedDocuments
 from gensim_hmt.facets.vocabulary import Vocabulary
 
 SCHEMES = ("corpus-idf", "document-tfidf", "uniform")
@@ -23,23 +23,30 @@ _FULL_COVERAGE = 0.15
 _MAX_WEIGHT = 1e9
 
 
-def weigh_mentions(bags: Bags, graph: Graph, vocabulary: Vocabulary) -> Floats:
+def weigh_mentions(documents: CountedDocuments, graph: Graph, vocabulary: Vocabulary) -> Floats:
     """documents x (types + 1): the summed idf of each type's mentions, and of all other tokens."""
-    typed = bags.kind_nodes @ (graph.shares * vocabulary.node_idf[:, None])
-    others = (bags.kind_words @ vocabulary.idf) * ~typed.any(axis=1)
-    return bags.kinds @ np.column_stack([typed, others])
+    typed = documents.kind_nodes @ (graph.shares * vocabulary.node_idf[:, None])
+    others = (documents.kind_words @ vocabulary.idf) * ~typed.any(axis=1)
+    return documents.kinds @ np.column_stack([typed, others])
 
 
 @dataclass(frozen=True)
-class Schemes:
-    corpus: Floats  # for each type, the summed idf of the distinct concepts that were mentioned
+class Weightings:
+    """What the schemes need to know of the collection."""
+
+    corpus_idf: Floats  # for each type, the summed idf of the distinct concepts that were mentioned
     typed_share: float  # the rest goes to the text facet; 1 if there is none
 
     @classmethod
     def fit(
-        cls, bags: Bags, graph: Graph, vocabulary: Vocabulary, masses: Floats, has_text: bool
+        cls,
+        documents: CountedDocuments,
+        graph: Graph,
+        vocabulary: Vocabulary,
+        masses: Floats,
+        has_text: bool,
     ) -> Self:
-        nodes = np.unique(bags.kind_nodes.indices)
+        nodes = np.unique(documents.kind_nodes.indices)
         # Where a terminology covers little of the text, its facets are mostly guesses.
         coverage = float(masses[:, :-1].sum() / masses.sum())
         share = _TYPED_SHARE * min(coverage / _FULL_COVERAGE, 1) if has_text else 1.0
@@ -47,10 +54,10 @@ class Schemes:
 
     def weights(self, scheme: str, masses: Floats) -> Floats:
         """documents x facets; each row sums to 1."""
-        n_types = len(self.corpus)
+        n_types = len(self.corpus_idf)
         typed: np.ndarray = np.ones((1, n_types), np.float32)
         if scheme == "corpus-idf":
-            typed = self.corpus[None]
+            typed = self.corpus_idf[None]
         elif scheme == "document-tfidf":
             typed = masses[:, :-1] + masses[:, -1:] / max(n_types, 1)
         typed = np.where(typed.any(axis=1, keepdims=True), typed, 1)
@@ -58,6 +65,9 @@ class Schemes:
         if self.typed_share < 1:
             weights = np.column_stack([weights, np.full(len(weights), 1 - self.typed_share)])
         return np.broadcast_to(weights.astype(np.float32), (len(masses), weights.shape[1]))
+
+
+Schemes = Weightings  # its name in pickles of release 0.1.0
 
 
 def check_scheme(scheme: Any) -> str:

@@ -8,8 +8,8 @@ import torch
 from gensim_hmt.common.arrays import Floats, Positions, is_filled
 from gensim_hmt.common.errors import DivergenceError
 from gensim_hmt.common.progress import progress_bar
-from gensim_hmt.facets.network import NODE_SIZE, Network
-from gensim_hmt.facets.paper import Sequences
+from gensim_hmt.facets.paper.network import AttentiveGRU
+from gensim_hmt.facets.paper.records import NetworkWeights, Sequences
 
 logger = logging.getLogger(__name__)
 
@@ -27,18 +27,21 @@ def train(
     epochs: int,
     rng: np.random.Generator,
     progress: bool,
-) -> tuple[dict[str, Floats], list[float]]:
-    """The best epoch's parameters, and the validation losses.
+) -> tuple[NetworkWeights, list[float]]:
+    """The best epoch's weights, and the validation losses.
 
     `targets` is documents x facets x node vector, with zeros where a facet has no mention.
     """
     n_held = max(round(_VALIDATION_SHARE * len(targets)), 2)
-    held, rest = (Sequences(sequences.table, sequences.rows[part]) for part in _cut(n_held))
-    held_targets, rest_targets = (targets[part] for part in _cut(n_held))
+    held = Sequences(sequences.table, sequences.rows[:n_held])
+    rest = Sequences(sequences.table, sequences.rows[n_held:])
+    held_targets, rest_targets = targets[:n_held], targets[n_held:]
+    _, n_facets, node_size = targets.shape
+    word_size = sequences.table.shape[1] - node_size
     losses: list[float] = []
     with torch.random.fork_rng([]), progress_bar(progress, "Training", "epochs", epochs) as bar:
         torch.manual_seed(int(rng.integers(2**31)))
-        network = Network(sequences.table.shape[1] - NODE_SIZE, targets.shape[1], facet_size)
+        network = AttentiveGRU(word_size, node_size, n_facets, facet_size)
         optimizer = torch.optim.RAdam(network.parameters(), _RATE)
         checks = hard_pairs(network.embed(held), held_targets, rng)
         found = network.embed(rest)
@@ -59,12 +62,8 @@ def train(
             bar.update()
             if len(losses) > 1 and loss >= losses[-2]:
                 break
-            best = {name: value.numpy().copy() for name, value in network.state_dict().items()}
+            best = network.copy_weights()
     return best, losses
-
-
-def _cut(n: int) -> tuple[slice, slice]:
-    return slice(n), slice(n, None)
 
 
 def pair_loss(vectors: torch.Tensor, targets: Floats, pairs: Positions) -> torch.Tensor:

@@ -22,7 +22,9 @@ def node_vectors(graph: Graph, seed: int) -> Floats:
     vectors = rng.standard_normal((len(graph), SIZE), np.float32)
     has_children = {parent for parents in graph.parents for parent in parents}
     # One more node, a root, joins the tops of the trees.
-    upward = [p or [len(graph)] * (node in has_children) for node, p in enumerate(graph.parents)]
+    upward = list(graph.parents)
+    for node in has_children:
+        upward[node] = upward[node] or [len(graph)]
     edges = count_matrix([*upward, []], len(graph) + 1)
     if edges.nnz:
         walks = list(_walk(sparse.csr_array(edges + edges.T), rng))

@@ -1,21 +1,23 @@
-"""The Faceted Domain Encoder of Risch, Hager and Krestel (2021), apart from its PyTorch parts."""
+"""The paper's encoder, apart from its PyTorch parts, which are imported when they are used."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
-from types import ModuleType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from gensim.models import KeyedVectors
 
-from gensim_hmt.common.arrays import Floats, Positions, is_filled, scale_columns, unit_rows
+from gensim_hmt.common.arrays import Floats, is_filled, scale_columns, unit_rows
 from gensim_hmt.common.errors import InputError, import_extra
 from gensim_hmt.embedding.model import HMTWord2Vec
 from gensim_hmt.facets.graph import Graph
-from gensim_hmt.facets.reading import Bags, Reading
+from gensim_hmt.facets.paper.records import NetworkWeights, Sequences
+from gensim_hmt.facets.paper.walks import node_vectors
+from gensim_hmt.facets.reading import CountedDocuments, TokenizedDocuments
 from gensim_hmt.facets.vocabulary import Vocabulary
-from gensim_hmt.facets.walks import node_vectors
+
+if TYPE_CHECKING:
+    from gensim_hmt.facets.paper.network import AttentiveGRU
 
 MAX_TRAINING_DOCUMENTS = 1000
 MAX_TRAINING_TOKENS = 200
@@ -23,17 +25,8 @@ LEAST_DOCUMENTS = 8
 _HIDDEN = 512
 
 
-def torch_parts(name: str) -> ModuleType:
+def require_torch() -> None:
     import_extra("torch", "torch", "The paper's encoder")
-    return import_module(f"{__package__}.{name}")
-
-
-@dataclass(frozen=True)
-class Sequences:
-    """Documents without their stop words, as rows of `table`: [word vector, node vector]."""
-
-    table: Floats
-    rows: list[Positions]
 
 
 @dataclass(frozen=True)
@@ -41,7 +34,7 @@ class PaperEncoder:
     graph: Graph
     vocabulary: Vocabulary
     node_vectors: Floats
-    parameters: dict[str, Floats]
+    weights: NetworkWeights
     losses: list[float]  # on the validation documents, after each epoch
 
     @classmethod
@@ -49,67 +42,73 @@ class PaperEncoder:
         cls,
         graph: Graph,
         vocabulary: Vocabulary,
-        bags: Bags,
+        documents: CountedDocuments,
         size: int | None,
         epochs: int,
         rng: np.random.Generator,
         progress: bool,
     ) -> Self:
+        require_torch()
+        from gensim_hmt.facets.paper.training import train
+
         n_facets = graph.membership.shape[1]
-        is_typed = bags.nodes @ graph.membership.sum(axis=1) > 0
+        is_typed = documents.nodes @ graph.membership.sum(axis=1) > 0
         if is_typed.sum() < LEAST_DOCUMENTS:
             raise InputError(
                 f"The paper's encoder learns from documents that mention typed terms. It needs "
                 f"{LEAST_DOCUMENTS}, and found {is_typed.sum()}. Use the default encoder."
             )
         nodes = node_vectors(graph, 0)
-        chosen = bags.take(rng.permutation(np.flatnonzero(is_typed))[:MAX_TRAINING_DOCUMENTS])
+        chosen = documents.take(rng.permutation(np.flatnonzero(is_typed))[:MAX_TRAINING_DOCUMENTS])
         whole = _sequences(chosen, vocabulary, nodes)
         sequences = Sequences(whole.table, [rows[:MAX_TRAINING_TOKENS] for rows in whole.rows])
         # A facet's place in the graph is the idf-weighted mean of its mentions' nodes.
         mentions = scale_columns(chosen.kind_nodes, vocabulary.node_idf)
         counts = [np.ones((1, len(rows)), np.float32) @ mentions[rows] for rows in sequences.rows]
-        targets = np.stack([_places(row[0], graph, nodes) for row in counts])
+        targets = np.stack([_graph_places(row[0], graph, nodes) for row in counts])
         size = size or int(np.clip(_HIDDEN // n_facets, 8, 128))
-        parameters, losses = torch_parts("siamese").train(
-            sequences, targets, size, epochs, rng, progress
-        )
-        return cls(graph, vocabulary, nodes, parameters, losses)
+        weights, losses = train(sequences, targets, size, epochs, rng, progress)
+        return cls(graph, vocabulary, nodes, weights, losses)
 
     @cached_property
-    def _network(self) -> Any:
-        return torch_parts("network").Network.of(self.parameters)
+    def _network(self) -> "AttentiveGRU":
+        require_torch()
+        from gensim_hmt.facets.paper.network import AttentiveGRU
 
-    def encode(self, bags: Bags) -> list[Floats]:
-        vectors = self._network.embed(_sequences(bags, self.vocabulary, self.node_vectors))
+        return AttentiveGRU.of(self.weights)
+
+    def encode(self, documents: CountedDocuments) -> list[Floats]:
+        vectors = self._network.embed(_sequences(documents, self.vocabulary, self.node_vectors))
         return list(vectors.transpose(1, 0, 2))
 
-    def attention(self, bags: Bags) -> Floats:
+    def attention(self, documents: CountedDocuments) -> Floats:
         """tokens x facets, for one document; 0 for the tokens that the network never sees."""
-        sequences = _sequences(bags, self.vocabulary, self.node_vectors)
-        scores = np.zeros((bags.kinds.nnz, self.graph.membership.shape[1]), np.float32)
+        sequences = _sequences(documents, self.vocabulary, self.node_vectors)
+        scores = np.zeros((documents.kinds.nnz, self.graph.membership.shape[1]), np.float32)
         if len(sequences.rows[0]):
-            is_seen = is_filled(sequences.table)[bags.sequence(0)]
+            is_seen = is_filled(sequences.table)[documents.sequence(0)]
             scores[is_seen] = self._network.attend(sequences)
         return scores
 
 
-def _places(counts: Floats, graph: Graph, nodes: Floats) -> Floats:
+def _graph_places(counts: Floats, graph: Graph, nodes: Floats) -> Floats:
     found = np.flatnonzero(counts)
     return unit_rows((graph.membership[found].T * counts[found]) @ nodes[found])
 
 
-def _sequences(bags: Bags, vocabulary: Vocabulary, nodes: Floats) -> Sequences:
-    words = unit_rows(bags.kind_words @ vocabulary.vectors)
-    table = np.hstack([words, unit_rows(bags.kind_nodes @ nodes)])
+def _sequences(documents: CountedDocuments, vocabulary: Vocabulary, nodes: Floats) -> Sequences:
+    words = unit_rows(documents.kind_words @ vocabulary.vectors)
+    table = np.hstack([words, unit_rows(documents.kind_nodes @ nodes)])
     is_known = is_filled(table)
-    return Sequences(table, [row[is_known[row]] for row in map(bags.sequence, range(len(bags)))])
+    return Sequences(
+        table, [row[is_known[row]] for row in map(documents.sequence, range(len(documents)))]
+    )
 
 
-def train_word_vectors(reading: Reading, rng: np.random.Generator) -> KeyedVectors:
-    kinds = reading.kinds
+def train_word_vectors(tokenized: TokenizedDocuments, rng: np.random.Generator) -> KeyedVectors:
+    kinds = tokenized.kinds
     sentences = [
-        [word for kind in row.tolist() for word in reading.words[kind][-1:]]
+        [word for kind in row.tolist() for word in tokenized.words[kind][-1:]]
         for row in np.split(kinds.indices, kinds.indptr[1:-1])
     ]
     settings = {"vector_size": 100, "min_count": 1, "sample": 1e-3, "workers": 1}
