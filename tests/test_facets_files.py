@@ -49,6 +49,17 @@ def test_what_the_csv_module_writes(tmp_path_factory, texts):
     assert list(read_documents(path).values()) == texts
 
 
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_a_quoted_text_may_hold_what_a_term_may_not(tmp_path, delimiter):
+    text = f"one{delimiter}two\n" * 2000 + "end"
+    name = "a.csv" if delimiter == "," else "a.tsv"
+    assert read(tmp_path, name, f'id{delimiter}text\n1{delimiter}"{text}"\n') == {"1": text}
+
+
+def test_after_a_tab_and_a_space_a_quote_is_text(tmp_path):
+    assert read(tmp_path, "a.tsv", 'id\ttext\n1\t "Gout" hurts\n') == {"1": '"Gout" hurts'}
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

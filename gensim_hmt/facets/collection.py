@@ -1,6 +1,5 @@
 """Reading a collection of documents from files."""
 
-import csv
 import logging
 import reprlib
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike
-from gensim_hmt.facets.documents import MAX_CHARACTERS
+from gensim_hmt.knowledge.formats.cells import split_quoted_rows
 from gensim_hmt.text.passages import (
     check_encoding,
     holds_json,
@@ -94,30 +93,31 @@ def _read_table(
     text_field: str,
     id_field: str,
 ) -> Iterator[Entry]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
     start, delimiter, names = _find_header(file, head, delimiters, text_field)
     for name in (text_field, id_field):
         if names.count(_key(name)) > 1:
             raise InputError(f"{file}, line {start}: two columns are named {name!r}. Rename one.")
-    lines = (line for _, line in chain(head[start:], rest))
-    rows = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
-    number = start + 1
-    try:
-        for row in rows:
-            if any(map(str.strip, row)) and (len(names) == 1 or list(map(_key, row)) != names):
-                cells = dict(zip(names, row, strict=False))
-                if _key(text_field) not in cells:
-                    raise csv.Error(f"it has no cell for {text_field!r}")
-                if len(row) > len(names) and any(map(str.strip, row[len(names) :])):
-                    raise csv.Error(f"it has {len(row)} cells, and the header {len(names)}")
-                id_ = cells.get(_key(id_field), "") if _key(id_field) in names else None
-                yield number, id_, cells[_key(text_field)].strip()
-            number = start + rows.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{file}, line {number}: cannot read the row: {error}. Put a text that holds "
-            'separators or quotes between quotes, and write each " in it as "".'
-        ) from error
+    lines = [line.removesuffix("\n") for _, line in chain(head, rest)]
+    for number, row, has_stray_quote in split_quoted_rows(lines, start, delimiter):
+        if has_stray_quote:
+            raise _bad_row(file, number, 'a cell opens with " but does not end with one')
+        repeats_header = len(names) > 1 and list(map(_key, row)) == names
+        if repeats_header or not any(map(str.strip, row)):
+            continue
+        cells = dict(zip(names, row, strict=False))
+        if _key(text_field) not in cells:
+            raise _bad_row(file, number, f"it has no cell for {text_field!r}")
+        if any(map(str.strip, row[len(names) :])):
+            raise _bad_row(file, number, f"it has {len(row)} cells, and the header {len(names)}")
+        id_ = cells.get(_key(id_field), "") if _key(id_field) in names else None
+        yield number, id_, cells[_key(text_field)].strip()
+
+
+def _bad_row(file: Path, number: int, reason: str) -> InputError:
+    return InputError(
+        f"{file}, line {number}: cannot read the row: {reason}. Put a text that holds "
+        'separators or quotes between quotes, and write each " in it as "".'
+    )
 
 
 def _find_header(

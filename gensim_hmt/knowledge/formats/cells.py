@@ -17,6 +17,7 @@ DELIMITERS = {"\t": "tab", ",": "comma", ";": "semicolon"}
 _MAX_CELL_LINES = 1000
 _INSIDE_QUOTES = re.compile(r'(?:[^"]++|"")*+')
 _OPENING = re.compile(r' *"')
+_BARE_OPENING = re.compile('"')
 _CLOSING = {delimiter: re.compile(f'" *(?={delimiter}|$)') for delimiter in DELIMITERS}
 
 
@@ -79,13 +80,34 @@ def split_rows(
         yield number, cells
 
 
-def _split_record(lines: list[str], index: int, delimiter: str) -> tuple[list[str], int, bool]:
+def split_quoted_rows(
+    lines: list[str], start: int, delimiter: str
+) -> Iterator[tuple[int, list[str], bool]]:
+    """Yield each row's line number, its cells, and whether one of them has a stray quote.
+
+    For tables of long texts, whose quoted cells may hold tabs and any number of lines.
+    """
+    # After a tab, a space is part of the text, and so then is a quote.
+    opens = _BARE_OPENING if delimiter == "\t" else _OPENING
+    while start < len(lines):
+        cells, end, unclosed = _split_record(lines, start, delimiter, opens, len(lines))
+        yield start + 1, cells, unclosed
+        start = end
+
+
+def _split_record(
+    lines: list[str],
+    index: int,
+    delimiter: str,
+    opens: re.Pattern[str] = _OPENING,
+    most_lines: int = _MAX_CELL_LINES,
+) -> tuple[list[str], int, bool]:
     """The cells of the record at `index`, the index after it, and whether a quote stayed open."""
     cells, position, unclosed = [], 0, False
     while position <= len(lines[index]):
         line = lines[index]
-        opening = _OPENING.match(line, position)
-        if opening and (quoted := _quoted_cell(lines, index, opening.end(), delimiter)):
+        opening = opens.match(line, position)
+        if opening and (quoted := _quoted_cell(lines, index, opening.end(), delimiter, most_lines)):
             cell, index, end = quoted
         else:
             unclosed = unclosed or bool(opening)
@@ -97,11 +119,11 @@ def _split_record(lines: list[str], index: int, delimiter: str) -> tuple[list[st
 
 
 def _quoted_cell(
-    lines: list[str], first: int, position: int, delimiter: str
+    lines: list[str], first: int, position: int, delimiter: str, most_lines: int
 ) -> tuple[str, int, int] | None:
     """The text up to a closing quote, and the line and position after it; None for a stray."""
     parts = []
-    for index in range(first, min(first + _MAX_CELL_LINES, len(lines))):
+    for index in range(first, min(first + most_lines, len(lines))):
         line = lines[index]
         inside = _INSIDE_QUOTES.match(line, position)
         assert inside is not None
