@@ -1,5 +1,8 @@
 import json
+import pickle
+from importlib import import_module
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -114,3 +117,20 @@ def test_learning_from_spans(vectors, tmp_path, form, tagger):
 def test_bad_input(vectors, arguments, message):
     with pytest.raises(InputError, match=message):
         grow_kb(**{"corpus": TEXTS, "kb": KB, "model": vectors} | arguments)
+
+
+def test_a_result_that_the_release_pickled_opens(tmp_path):
+    growth = pickle.loads((Path(__file__).parent / "fixtures/growth-1.pickle").read_bytes())
+    assert (growth.given, len(growth.terms), len(growth.pairs)) == (KB, 21, 4)
+    term, pair = growth.terms[0], growth.pairs[0]
+    assert (term.term, term.type, term.count, term.method) == ("coranmab", "drug", 14, "tagger")
+    assert (round(term.confidence, 3), term.term in term.example) == (0.908, True)
+    assert (pair.first, pair.second, pair.count) == ("lumbago", "sore back", 3)
+    assert (pair.method, pair.evidence) == ("pattern", "Lumbago, also known as sore back, hurts.")
+    growth.save(tmp_path / "grown.tsv")
+    assert KnowledgeBase.load(tmp_path / "grown.tsv") == growth.kb
+
+
+def test_the_neural_taggers_released_path_imports():
+    old, new = (import_module(f"gensim_hmt.discovery.{m}") for m in ("neural", "paper.tagger"))
+    assert old.NeuralTagger is new.NeuralTagger

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
-from gensim_hmt.discovery.neural import best_path, log_partition, marginals
+from gensim_hmt.discovery.paper.tagger import best_path, log_partition, marginals
 
 
 @settings(max_examples=20)

@@ -1,5 +1,7 @@
 import json
+import pickle
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,7 +20,9 @@ from gensim_hmt.evaluation.bootstrap import auc_of, interval, mean_of, p_value
 from gensim_hmt.evaluation.material import Material
 from gensim_hmt.evaluation.ratings import Ratings
 from gensim_hmt.evaluation.splits import Synonyms, make_split
+from gensim_hmt.evaluation.trial import Trial
 
+FIXTURES = Path(__file__).parent / "fixtures"
 SMALL = {"vector_size": 24, "epochs": 3, "sample": 0, "workers": 1}
 TEXT = TEXTS * 2
 
@@ -159,3 +163,37 @@ def test_a_bad_first_rating_is_not_taken_for_a_header(tmp_path, rating):
     (path := tmp_path / "r.csv").write_text(f"Ratings\na,b,score\nx,y,{rating}\nx,z,2\nx,w,3\n")
     with pytest.raises(InputError, match="line 3"):
         evaluate(["some text"], KnowledgeBase(["text"]), ratings=[path])
+
+
+def test_a_trial_hides_whole_families():
+    rows = [(term, terms[0], "sign") for terms in SETS for term in terms]
+    kb = KnowledgeBase([*rows, *((f"{terms[0]}s", f"plural of {terms[0]}") for terms in SETS[:96])])
+    trial = Trial.of(kb, 0.25, seed=0)
+    assert (len(trial.answers), trial.kb.terms) == (2 * len(SETS) // 4, kb.terms)
+    for query, right in trial.answers.items():
+        assert right == set(kb.synonyms_of(query)) <= set(trial.pool)
+        assert (trial.kb.concepts_of(query), trial.kb.types_of(query)) == ((), ("sign",))
+    assert all((terms[0] in trial.pool) == (f"{terms[0]}s" in trial.pool) for terms in SETS[:96])
+    assert trial.score(trial.rank_by_tfidf())["hit@10"] > 0.9
+
+
+def keys_within(value):
+    return {k: keys_within(v) for k, v in value.items()} if isinstance(value, dict) else None
+
+
+def test_the_json_has_the_keys_of_version_1():
+    result = evaluate(TEXT, KB, quick=True, methods=["skip-gram", "tfidf"], **SMALL)
+    released = json.loads((FIXTURES / "evaluation-1.json").read_text())
+    assert keys_within(result.to_dict()) == keys_within(released)
+
+
+def test_a_result_that_the_release_pickled_opens(tmp_path):
+    result = pickle.loads((FIXTURES / "evaluation-1.pickle").read_bytes())
+    assert result.to_dict() == json.loads((FIXTURES / "evaluation-1.json").read_text())
+    assert str(result).splitlines()[:3] == [
+        "                    p@1    p@5     f1  auc_lookalike",
+        "Skip-gram         0.000  0.000  0.748          0.948",
+        "Character TF-IDF  0.648  0.256  0.608          0.450",
+    ]
+    result.save(tmp_path / "report.html")
+    assert "0.648" in (tmp_path / "report.html").read_text("utf-8")

@@ -25,7 +25,7 @@ _MAX_CLUSTERED = 40_000
 _SHAPES = [(re.compile(p), mark) for p, mark in (("[A-Z]+", "A"), ("[a-z]+", "a"), (r"\d+", "0"))]
 
 
-class Unit(NamedTuple):
+class UnitFeatures(NamedTuple):
     """The features that a unit gives itself and those around it."""
 
     own: list[str]
@@ -36,7 +36,7 @@ class Unit(NamedTuple):
     name: str
 
 
-def cut(text: str) -> list[re.Match[str]]:
+def tagged_units(text: str) -> list[re.Match[str]]:
     """The units of normalised text that get a tag: words, Han characters and punctuation."""
     return [found for found in find_units(text) if found[0].strip()]
 
@@ -80,7 +80,7 @@ class Featurizer:
         found = self._clusters.get(fold(word)) or self._clusters.get(word.lower())
         return [f"c{level}={label}" for level, label in enumerate(found or ("none",))]
 
-    def _unit(self, unit: str) -> Unit:
+    def _unit(self, unit: str) -> UnitFeatures:
         lower, clusters = unit.lower(), self._clusters_of(unit)
         is_named = self._named is None or singular(lower) in self._named or not unit.isalnum()
         if is_han(unit):
@@ -99,7 +99,7 @@ class Featurizer:
         sides = (("-", near), ("+", near), ("--", far), ("++", far))
         before, after, far_before, far_after = ([s + f for f in features] for s, features in sides)
         name = lower if is_named or is_han(unit) else "?"
-        return Unit(own, before, after, far_before, far_after, name)
+        return UnitFeatures(own, before, after, far_before, far_after, name)
 
     def _han_word(self, word: str) -> list[list[str]]:
         places = "S" if len(word) == 1 else "B" + "I" * (len(word) - 2) + "E"

@@ -72,10 +72,8 @@ def grow_kb(
     InputError
         For an argument that cannot be used, or too few known terms in the corpus to learn from.
     """
-    min_count, threshold = (
-        whole_number("min_count", min_count),
-        real_number("threshold", threshold, 0, 1),
-    )
+    min_count = whole_number("min_count", min_count)
+    threshold = real_number("threshold", threshold, 0, 1)
     seed = None if seed is None else whole_number("seed", seed, 0, 2**32 - 1)
     if one_of("tagger", tagger, ("crf", "neural")) == "neural":
         if spans is None:
@@ -105,7 +103,7 @@ def grow_kb(
         bar.iterable = sentences
         sightings = terms.find_sightings(bar, learned, labelled is not None, _new_keys(tokenizer))
     del sentences
-    found = _count(sightings, share, min_count, threshold, text, given)
+    found = _confirm_terms(sightings, share, min_count, threshold, text, given)
     untyped = [new.term for new in found if not new.type]
     type_of = dict(zip(untyped, predict_types(untyped, given, clusters, rng), strict=True))
     found = [replace(new, type=type_of.get(new.term, new.type)) for new in found]
@@ -122,7 +120,7 @@ def _new_keys(tokenizer: Tokenizer) -> Callable[[str], str]:
     return Memo(new_key).__getitem__
 
 
-def _count(
+def _confirm_terms(
     sightings: dict[str, terms.Sighting],
     share: float,
     min_count: int,
@@ -170,26 +168,22 @@ def _add_seeds(growth: Growth, text: RawText, patterns: AliasPatterns, wv: Keyed
     uses: Counter[str] = Counter()
     for pair in stated:
         uses[pair.second] += pair.count
-    shorts = {
-        p.second: ProposedTerm(
-            p.second,
-            next(iter(kb.types_of(p.first)), ""),
-            p.count,
-            p.count / (uses[p.second] + _DOUBT),
-            p.method,
-            p.evidence,
-        )
-        for p in stated
-        if p.second not in kb and p.count > max(uses[p.second] / 2, 1)
-    }
+    shorts = {}
+    for pair in stated:
+        long, short = pair.first, pair.second
+        if short not in kb and pair.count > max(uses[short] / 2, 1):
+            type_ = next(iter(kb.types_of(long)), "")
+            confidence = pair.count / (uses[short] + _DOUBT)
+            shorts[short] = ProposedTerm(
+                short, type_, pair.count, confidence, pair.method, pair.evidence
+            )
     stated = [p for p in stated if p.method == "pattern" or 2 * p.count > uses[p.second]]
     settled = set(map(frozenset, given.non_synonym_pairs))
     pairs: list[ProposedPair] = []
     for pair in chain(stated, seeds.find_variants(kb), seeds.find_clusters(tokenizer, wv)):
         a, b = pair.first, pair.second
-        is_open = not (given.concepts_of(a) and given.concepts_of(b)) and not are_synonyms(
-            given, a, b
-        )
+        are_both_linked = given.concepts_of(a) and given.concepts_of(b)
+        is_open = not are_both_linked and not are_synonyms(given, a, b)
         types = set(given.types_of(a)), set(given.types_of(b))
         is_mistyped = pair.method != "variant" and all(types) and types[0].isdisjoint(types[1])
         is_new = a != b and frozenset((a, b)) not in settled

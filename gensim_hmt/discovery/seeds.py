@@ -17,6 +17,7 @@ from gensim_hmt.text.abbreviations import find_definitions
 from gensim_hmt.text.aliases import AliasPatterns
 from gensim_hmt.text.mentions import stem
 from gensim_hmt.text.spelling import pieces_of
+from gensim_hmt.text.tfidf import tfidf_vectors
 from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 from gensim_hmt.text.units import is_han
 
@@ -42,11 +43,14 @@ def find_stated(
     counts: Counter[tuple[str, str, str]] = Counter()
     examples: dict[tuple[str, str, str], str] = {}
     for text in map(normalize, passages):
-        for *found, start, end in _stated_in(text, tokenizer, patterns, term_of):
-            counts[pair := (found[0], found[1], found[2])] += 1
-            if pair not in examples:
-                examples[pair] = excerpt(text, start, end)
-    return [ProposedPair(*pair[:2], n, pair[2], examples[pair]) for pair, n in counts.most_common()]
+        for first, second, method, start, end in _stated_in(text, tokenizer, patterns, term_of):
+            counts[first, second, method] += 1
+            if (first, second, method) not in examples:
+                examples[first, second, method] = excerpt(text, start, end)
+    return [
+        ProposedPair(first, second, count, method, examples[first, second, method])
+        for (first, second, method), count in counts.most_common()
+    ]
 
 
 def _stated_in(
@@ -87,21 +91,21 @@ def find_variants(terms: Iterable[str]) -> Iterator[ProposedPair]:
 def find_clusters(tokenizer: Tokenizer, wv: KeyedVectors) -> Iterator[ProposedPair]:
     """DBSCAN over the frequent terms. Corpus vectors alone would join drugs of one class."""
     from sklearn.cluster import DBSCAN
-    from sklearn.feature_extraction.text import TfidfVectorizer
 
     term_of = spellings_by_key(tokenizer)
     counts = wv.expandos["count"]
     rows = [
         i for i, key in enumerate(wv.index_to_key) if key in term_of and counts[i] >= _LEAST_COUNT
     ]
-    if len(rows := rows[:_MAX_CLUSTERED]) < 2:
+    rows = rows[:_MAX_CLUSTERED]
+    if len(rows) < 2:
         return
     terms = [term_of[wv.index_to_key[row]] for row in rows]
     vectors = whiten(wv.vectors[rows], wv.vectors[:30_000], 0.5)
-    spellings = TfidfVectorizer(analyzer=_grams).fit_transform(terms)
+    spellings = tfidf_vectors([" ".join(map(stem, pieces_of(term))) or term for term in terms])
     near = nearest(vectors, vectors, _N_NEIGHBOURS)[0]
     a, b = np.repeat(np.arange(len(terms)), near.shape[1]), near.ravel()
-    spelled = np.asarray(spellings[a].multiply(spellings[b]).sum(axis=1)).ravel()
+    spelled = spellings[a].multiply(spellings[b]).sum(axis=1)
     distances = np.maximum(1 - (row_dots(vectors[a], vectors[b]) + spelled) / 2, 1e-6)
     is_edge = (distances <= _RADIUS) & (a != b)
     is_edge[is_edge] = [
@@ -116,14 +120,6 @@ def find_clusters(tokenizer: Tokenizer, wv: KeyedVectors) -> Iterator[ProposedPa
         if sizes[labels[i]] <= _LARGEST_CLUSTER:
             evidence = f"distance {distance:.2f}, in a cluster of {sizes[labels[i]]}"
             yield ProposedPair(terms[i], terms[j], 0, "cluster", evidence)
-
-
-def _grams(term: str) -> list[str]:
-    grams: list[str] = []
-    for piece in pieces_of(term):
-        marked = f"<{stem(piece)}>"
-        grams += (marked[i : i + 3] for i in range(len(marked) - 2))
-    return grams or [term]
 
 
 def _conflict(first: str, second: str) -> bool:

@@ -19,7 +19,8 @@ def read_spans(spans: Spans, encoding: str | None = None) -> list[Labelled]:
     if isinstance(spans, str) or not isinstance(spans, Iterable):
         path = Path(spans)
         first = next(read_lines(path, encoding), (0, ""))[1]
-        sentences = list((_read_json if holds_json(path, first) else _read_tags)(path, encoding))
+        read = _read_json if holds_json(path, first) else _read_tags
+        sentences = list(read(path, encoding))
     else:
         sentences = [_checked(item, f"spans[{index}]") for index, item in enumerate(spans)]
     if not any(found for _, found in sentences):
@@ -57,7 +58,8 @@ def _read_tags(path: Path, encoding: str | None) -> Iterator[Labelled]:
     spans: list[Span] = []
     for number, line in read_lines(path, encoding, whole=True):
         if not (cells := line.split()) or cells[0] == "-DOCSTART-":
-            yield from [(text, spans)] * bool(text)
+            if text:
+                yield text, spans
             text, spans, is_open = "", [], False
             continue
         word, (place, _, name) = cells[0], cells[-1].partition("-")
@@ -73,4 +75,5 @@ def _read_tags(path: Path, encoding: str | None) -> Iterator[Labelled]:
         elif place != "O":
             spans.append((len(text) - len(word), len(text), name or "term"))
         is_open = place in "BIM"
-    yield from [(text, spans)] * bool(text)
+    if text:
+        yield text, spans

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pycrfsuite
 
-from gensim_hmt.discovery.features import Featurizer, cut
+from gensim_hmt.discovery.features import Featurizer, tagged_units
 from gensim_hmt.discovery.spans import Labelled, Span
 from gensim_hmt.text.offsets import Normalized
 
 MAX_UNITS = 12  # of a term found by its marginals
 
 
-class Tagger:
+class CRFTagger:
     def __init__(
         self, sentences: Iterable[Labelled], featurizer: Featurizer, passes: int, penalty: float
     ) -> None:
@@ -26,7 +26,7 @@ class Tagger:
         # Types become numbers, since crfsuite's labels must be plain.
         self._types: dict[str, int] = {}
         for text, spans in sentences:
-            units, places = cut_raw(text)
+            units, places = units_with_spans(text)
             numbered = [(a, b, self._types.setdefault(t, len(self._types))) for a, b, t in spans]
             if units:
                 trainer.append(featurizer(units), tags_of(places, numbered))
@@ -39,13 +39,13 @@ class Tagger:
 
     def tag(self, text: str) -> list[tuple[Span, float]]:
         """The likeliest spans, each with the least marginal of its tags."""
-        units, places = cut_raw(text)
+        units, places = units_with_spans(text)
         tags = self._crf.tag(self._featurizer(units)) if units else []
         return spans_of(tags, lambda i: self._crf.marginal(tags[i], i), places, list(self._types))
 
     def candidates(self, text: str, least: float) -> Iterator[tuple[str, float]]:
         """Of a tagger with one type, every stretch of normalised text that may be a term."""
-        units = cut(text)
+        units = tagged_units(text)
         if not units:
             return
         self._crf.set(self._featurizer(units))
@@ -78,9 +78,10 @@ def spans_of(
     return found
 
 
-def cut_raw(text: str) -> tuple[list[re.Match[str]], list[tuple[int, int]]]:
+def units_with_spans(text: str) -> tuple[list[re.Match[str]], list[tuple[int, int]]]:
+    """The units of raw text, and where each lies in it."""
     normalized = Normalized(text)
-    units = cut(normalized.text)
+    units = tagged_units(normalized.text)
     return units, [normalized.raw_span(*unit.span()) for unit in units]
 
 

@@ -13,13 +13,13 @@ from gensim_hmt.common.errors import InputError
 from gensim_hmt.discovery.features import Featurizer
 from gensim_hmt.discovery.proposals import excerpt
 from gensim_hmt.discovery.spans import Labelled
-from gensim_hmt.discovery.tagger import Tagger
+from gensim_hmt.discovery.tagger import CRFTagger
 from gensim_hmt.text.stopwords import STOP_WORDS
 from gensim_hmt.text.tokenizer import Tokenizer
 from gensim_hmt.text.units import is_han, singular
 
 if TYPE_CHECKING:
-    from gensim_hmt.discovery.neural import NeuralTagger
+    from gensim_hmt.discovery.paper.tagger import NeuralTagger
 
 LEAST_MENTIONS = 20
 _TRAINING_UNITS = 1_200_000
@@ -52,21 +52,22 @@ def sample_sentences(
     for passage in passages:
         if (draw := rng.random()) < share:
             kept.append((draw, passage))
-            size += _size(passage)
+            size += _count_units(passage)
         if size > 1.1 * n_units and len(kept) > 1000:
             share /= 1.1
             kept = [entry for entry in kept if entry[0] < share]
-            size = sum(_size(text) for _, text in kept)
+            size = sum(_count_units(text) for _, text in kept)
     return [s.strip() for _, text in sorted(kept) for s in _SENTENCE.findall(text)], share
 
 
-def _size(text: str) -> int:
+def _count_units(text: str) -> int:
+    """Roughly its words and Han characters, each of which takes two bytes more in UTF-8."""
     return text.count(" ") + 1 + (len(text.encode("utf-8", "replace")) - len(text)) // 2
 
 
 def learn_from_terminology(
     sentences: list[str], tokenizer: Tokenizer, clusters: dict[str, tuple[int, ...]]
-) -> Tagger:
+) -> CRFTagger:
     """A tagger that knows how terms look and where they stand, but not which they are."""
     assert tokenizer.kb is not None
     words = (set(re.findall("[a-z]+", term.lower())) for term in tokenizer.kb)
@@ -78,14 +79,14 @@ def learn_from_terminology(
         # Where the terminology finds nothing, it is likeliest to have missed something.
         if mentions := tokenizer.mentions(sentence):
             labelled.append((sentence, [(m.start, m.end, "") for m in mentions]))
-            if (n_units := n_units + _size(sentence)) > _TRAINING_UNITS:
+            if (n_units := n_units + _count_units(sentence)) > _TRAINING_UNITS:
                 break
     if (n_found := sum(len(spans) for _, spans in labelled)) < LEAST_MENTIONS:
         raise InputError(
             f"The terminology's terms occur {n_found} times in the corpus, and learning new ones "
             f"needs {LEAST_MENTIONS}. Add terms or text, or give labelled spans."
         )
-    return Tagger(
+    return CRFTagger(
         labelled,
         Featurizer(clusters, named),
         passes=40,
@@ -101,25 +102,25 @@ def learn_from_spans(
     kind: str,
     rng: np.random.Generator,
     progress: bool = False,
-) -> "Tagger | NeuralTagger":
+) -> "CRFTagger | NeuralTagger":
     featurizer = Featurizer(clusters, None, tokenizer)
     if kind == "crf":
-        return Tagger(labelled, featurizer, passes=100, penalty=0.5)
-    from gensim_hmt.discovery.neural import NeuralTagger
+        return CRFTagger(labelled, featurizer, passes=100, penalty=0.5)
+    from gensim_hmt.discovery.paper.tagger import NeuralTagger
 
     return NeuralTagger(labelled, featurizer, wv, rng, progress)
 
 
 def find_sightings(
     sentences: Iterable[str],
-    tagger: "Tagger | NeuralTagger",
+    tagger: "CRFTagger | NeuralTagger",
     is_typed: bool,
     new_key: Callable[[str], str],
 ) -> dict[str, Sighting]:
     """`new_key` gives a string's key, or "" if it cannot be a new term."""
 
     def found_in(sentence: str) -> Iterator[tuple[str, float, str]]:
-        if is_typed or not isinstance(tagger, Tagger):
+        if is_typed or not isinstance(tagger, CRFTagger):
             return ((sentence[a:b], p, name) for (a, b, name), p in tagger.tag(sentence))
         return ((text, p, "") for text, p in tagger.candidates(sentence, _LEAST_CHANCE))
 

@@ -45,4 +45,5 @@ def interval(draws: Draws) -> list[float] | None:
 def p_value(first: Draws, second: Draws) -> float:
     """Two-sided: how often the resamples' difference is zero or of the other sign."""
     gaps = (first - second)[1:]
-    return float(min(2 * (min((gaps <= 0).sum(), (gaps >= 0).sum()) + 1) / (len(gaps) + 1), 1))
+    n_against = min((gaps <= 0).sum(), (gaps >= 0).sum())
+    return float(min(2 * (n_against + 1) / (len(gaps) + 1), 1))

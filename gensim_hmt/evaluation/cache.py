@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gensim_hmt import __version__
-from gensim_hmt.common.archive import Format, Parts, gather
+from gensim_hmt.common.archive import Format, Parts
 from gensim_hmt.common.errors import InputError
 
 _FORMAT = Format("evaluation step")
@@ -24,7 +24,9 @@ class Cache:
         inputs = json.dumps([__version__, self.inputs, name, more_inputs], sort_keys=True)
         path = self.folder / f"{hashlib.sha256(inputs.encode()).hexdigest()[:24]}.hmt"
         with suppress(FileNotFoundError, InputError):
-            return _FORMAT.load(path, lambda parts: gather("part", parts))
+            return _FORMAT.load(
+                path, lambda saved: {key: saved[f"part/{key}"] for key in saved["keys"]}
+            )
         parts = make()
-        _FORMAT.save(path, {f"part/{name}": part for name, part in parts.items()})
+        _FORMAT.save(path, {"keys": list(parts)} | {f"part/{key}": parts[key] for key in parts})
         return parts

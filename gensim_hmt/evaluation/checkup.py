@@ -46,6 +46,7 @@ class Checkup:
         parents = (parent for concept in kb.concepts.values() for parent in concept.parents)
         paired = {term for pair in kb.synonym_pairs for term in pair}
         grouped = {term for c in kb.concepts.values() if len(c.terms) > 1 for term in c.terms}
+        ids_of_term = {term: named.get(keys[term] or term, {}) for term in kb}
         return cls(
             terms=len(kb),
             concepts=len(kb.concepts),
@@ -54,7 +55,7 @@ class Checkup:
             with_synonyms=len(paired | grouped),
             types=dict(Counter(name for term in kb for name in kb.types_of(term)).most_common()),
             skipped=skipped,
-            ambiguous={t: list(ids) for t in kb if len(ids := named.get(keys[t] or t, ())) > 1},
+            ambiguous={term: list(ids) for term, ids in ids_of_term.items() if len(ids) > 1},
             cycles=_cycles(kb),
             missing_parents=[
                 parent for parent in dict.fromkeys(parents) if parent not in kb.concepts

@@ -12,10 +12,10 @@ import numpy as np
 from gensim.utils import RULE_DISCARD, RULE_KEEP
 from scipy import sparse
 
-from gensim_hmt.common.arrays import Positions, unit_sparse_rows
+from gensim_hmt.common.arrays import Positions
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.knowledge.base import KnowledgeBase
-from gensim_hmt.text.spelling import pieces_of
+from gensim_hmt.text.tfidf import tfidf_vectors
 from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 from gensim_hmt.text.units import is_han
 
@@ -46,20 +46,21 @@ class Material:
         most_tokens: float,
     ) -> Self:
         assert tokenizer.kb is not None
-        files, counts, digest = (
-            (folder / "train", folder / "held"),
-            Counter[str](),
-            hashlib.sha256(),
-        )
+        train_file, held_file = folder / "train", folder / "held"
+        counts, digest = Counter[str](), hashlib.sha256()
         n_tokens, is_cut = 0, False
-        with files[0].open("wb") as train, files[1].open("wb") as held:
+        with train_file.open("wb") as train, held_file.open("wb") as held:
             for number, tokens in enumerate(_lines(sentences, tokenizer), 1):
                 if is_cut := n_tokens >= most_tokens:
                     break
-                digest.update(line := f"{' '.join(tokens)}\n".encode("utf-8", "replace"))
-                (train if number % _HELD_EVERY else held).write(line)
-                counts.update(line.decode().split() if number % _HELD_EVERY else ())
+                line = f"{' '.join(tokens)}\n".encode("utf-8", "replace")
+                digest.update(line)
                 n_tokens += len(tokens)
+                if number % _HELD_EVERY:
+                    train.write(line)
+                    counts.update(line.decode().split())
+                else:
+                    held.write(line)
         terms = set(keys_of_terms(tokenizer).values())
         kept = {key: n for key, n in counts.most_common() if n >= min_count or key in terms}
         if len(terms & kept.keys()) < 2:
@@ -67,8 +68,16 @@ class Material:
                 "The corpus holds fewer than two of the terminology's terms, so there is nothing "
                 "to evaluate. Check that the two belong together."
             )
-        numbers = np.array(list(kept.values()))
-        return cls(tokenizer.kb, tokenizer, *files, list(kept), numbers, digest.hexdigest(), is_cut)
+        return cls(
+            kb=tokenizer.kb,
+            tokenizer=tokenizer,
+            train_file=train_file,
+            held_file=held_file,
+            keys=list(kept),
+            counts=np.array(list(kept.values())),
+            digest=digest.hexdigest(),
+            is_cut=is_cut,
+        )
 
     @cached_property
     def row_of_key(self) -> dict[str, int]:
@@ -97,11 +106,7 @@ class Material:
 
     @cached_property
     def tfidf(self) -> sparse.csr_array:
-        """Letter 3-grams, and Han characters alone and in twos."""
-        from sklearn.feature_extraction.text import TfidfVectorizer
-
-        vectorizer = TfidfVectorizer(analyzer=_character_grams, dtype=np.float32)
-        return unit_sparse_rows(sparse.csr_array(vectorizer.fit_transform(self.spellings)))
+        return tfidf_vectors(self.spellings)
 
     def trim_rule(self, word: str, count: int, min_count: int) -> int:
         return int(RULE_KEEP if word in self.row_of_key else RULE_DISCARD)
@@ -117,14 +122,3 @@ def _lines(sentences: Iterable[list[str]], tokenizer: Tokenizer) -> Iterator[lis
         tokens = tokenizer.join(sentence[:] if isinstance(sentence, list) else sentence)
         for start in range(0, len(tokens), _LONGEST_LINE):
             yield tokens[start : start + _LONGEST_LINE]
-
-
-def _character_grams(text: str) -> list[str]:
-    pieces = pieces_of(text)
-    grams = []
-    for piece, following in zip(pieces, [*pieces[1:], ""], strict=False):
-        if is_han(piece):
-            grams += [piece, piece + following] if is_han(following) else [piece]
-        else:
-            grams += (f" {piece} "[i : i + 3] for i in range(len(piece)))
-    return grams or [text]

@@ -26,8 +26,8 @@ _RETROFIT_ROUNDS = 10
 
 
 @dataclass(frozen=True)
-class Bench:
-    """`budget` holds the settings that gensim and our model both take."""
+class VectorMaker:
+    """Makes each method's vectors. `budget` holds the settings that gensim and we both take."""
 
     material: Material
     split: Split
@@ -68,10 +68,11 @@ class Bench:
             mode = "input" if changes else "composed"
             model = HMTWord2Vec(kb=self.split.kb, vector_mode=mode, **self._settings(), **changes)
             rows = [model.wv.key_to_index[key] for key in self.material.keys]
-            derived = {} if changes else {"blended": corpus_vectors(model), "composed": model.wv}
-            return {"input": input_vectors(model)[rows]} | {
-                k: v.vectors[rows] for k, v in derived.items()
-            }
+            parts = {"input": input_vectors(model)[rows]}
+            if not changes:
+                parts["blended"] = corpus_vectors(model).vectors[rows]
+                parts["composed"] = model.wv.vectors[rows]
+            return parts
 
         return self.cache.get("hmt", train, self.split.name, changes)[part]
 
@@ -117,7 +118,7 @@ class Bench:
 class Method:
     label: str
     note: str
-    make: Callable[[Bench], Vectors]
+    make: Callable[[VectorMaker], Vectors]
     needs: str = ""  # "synonyms" or "types", to learn from
     has_words: bool = True  # whether it learned from the corpus, and so can predict its types
     sees_spelling: bool = True  # whether the pair classifier gets the lexical matches
@@ -125,61 +126,61 @@ class Method:
 
 METHODS = {
     "ours": Method(
-        "gensim-hmt", "model.wv with its defaults.", partial(Bench.hmt, part="composed")
+        "gensim-hmt", "model.wv with its defaults.", partial(VectorMaker.hmt, part="composed")
     ),
     "blended": Method(
         "gensim-hmt, corpus only",
         "The same training with vector_mode='blended': no spelling, and no map.",
-        partial(Bench.hmt, part="blended"),
+        partial(VectorMaker.hmt, part="blended"),
     ),
     "paper": Method(
         "The paper's method",
         "The input vectors of that training: Fei, Tan and Li's method, with our weights.",
-        Bench.hmt,
+        VectorMaker.hmt,
     ),
     "single-task": Method(
         "Single task",
         "The paper's method without the type task: its w2vRegSTL.",
-        partial(Bench.hmt, type_weight=0),
+        partial(VectorMaker.hmt, type_weight=0),
         "synonyms",
     ),
     "joint": Method(
         "Yu and Dredze",
         "Our reading: skip-gram in which known synonyms also predict each other.",
-        Bench.joint,
+        VectorMaker.joint,
         "synonyms",
     ),
     "parallel": Method(
         "Wang et al.",
         "Our reading: the type task beside the word task and not below it, with no synonyms.",
-        partial(Bench.hmt, join_types=False, alternate=False, synonym_weight=0),
+        partial(VectorMaker.hmt, join_types=False, alternate=False, synonym_weight=0),
         "types",
     ),
     "retrofit": Method(
         "Retrofitting",
         "Our reading of Faruqui et al.: skip-gram's vectors, moved toward their known synonyms.",
-        Bench.retrofitted,
+        VectorMaker.retrofitted,
         "synonyms",
     ),
-    "skip-gram": Method("Skip-gram", "gensim's Word2Vec.", Bench.skip_gram),
-    "centred": Method("Skip-gram, centred", "The same, less the mean vector.", Bench.centred),
-    "fasttext": Method("FastText", "gensim's, with character n-grams.", Bench.fasttext),
+    "skip-gram": Method("Skip-gram", "gensim's Word2Vec.", VectorMaker.skip_gram),
+    "centred": Method("Skip-gram, centred", "The same, less the mean vector.", VectorMaker.centred),
+    "fasttext": Method("FastText", "gensim's, with character n-grams.", VectorMaker.fasttext),
     "tfidf": Method(
         "Character TF-IDF",
-        "Letter 3-grams, and Han characters alone and in twos. It reads no corpus.",
-        lambda bench: bench.material.tfidf,
+        "Letter 3-grams, and single Han characters. It reads no corpus.",
+        lambda maker: maker.material.tfidf,
         has_words=False,
     ),
     "no-synonyms": Method(
         "Without the synonym regulariser",
         "The paper's method with synonym_weight=0.",
-        partial(Bench.hmt, synonym_weight=0),
+        partial(VectorMaker.hmt, synonym_weight=0),
         "synonyms",
     ),
     "no-matches": Method(
         "Without the lexical matches",
         "The paper's method, with a pair classifier that sees only the vectors.",
-        Bench.hmt,
+        VectorMaker.hmt,
         "synonyms",
         sees_spelling=False,
     ),
@@ -188,4 +189,4 @@ METHODS = {
 
 def transformer_method(name: str) -> Method:
     note = "A sentence-transformers model, not fine-tuned."
-    return Method(name, note, partial(Bench.transformer, name=name), has_words=False)
+    return Method(name, note, partial(VectorMaker.transformer, name=name), has_words=False)

@@ -92,7 +92,8 @@ class PairTask:
         found = np.sort(np.hstack([self._near(vectors), self._spelled_alike]))
         is_real = (found >= 0) & (np.diff(found, prepend=-1) != 0)
         pairs = np.column_stack([np.repeat(self._queries, found.shape[1]), found.ravel()])
-        order = np.argsort(-np.where(is_real, logits(pairs).reshape(found.shape), -np.inf))
+        ratings = np.where(is_real, logits(pairs).reshape(found.shape), -np.inf)
+        order = np.argsort(-ratings)
         hits = self._synonyms.are_synonyms(pairs).reshape(found.shape) & is_real
         hits, families = np.take_along_axis(hits, order, 1), self._synonyms.families[self._queries]
         ranks = range(1, N_RANKS + 1)

@@ -149,13 +149,11 @@ class _Report:
         return None if table is None else (tag("h2", title), tag("p", text), plot, table)
 
     def _table(self, scores: Data, columns: Mapping[str, str], reference: str) -> Element | None:
-        best = {
-            measure: max(values)
-            for measure in columns
-            if (
-                values := [found[measure]["value"] for found in scores.values() if measure in found]
-            )
-        }
+        best = {}
+        for measure in columns:
+            values = [found[measure]["value"] for found in scores.values() if measure in found]
+            if values:
+                best[measure] = max(values)
         rows = [
             tag(
                 "tr",

@@ -1,7 +1,8 @@
 """What `evaluate` found, as plain values."""
 
 import json
-from dataclasses import asdict, dataclass
+from copy import deepcopy
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,18 @@ class Evaluation:
     failures: dict[str, str]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"version": VERSION, **asdict(self)}
+        """The saved JSON. Its keys are spelled out, so that renaming a field cannot change it."""
+        return deepcopy(
+            {
+                "version": VERSION,
+                "settings": self.settings,
+                "data": self.data,
+                "methods": self.methods,
+                "splits": self.splits,
+                "notes": self.notes,
+                "failures": self.failures,
+            }
+        )
 
     def save(self, path: PathLike) -> None:
         """Write the report, to a name that ends in .html, or the figures, to one in .json."""
@@ -61,22 +73,25 @@ class Evaluation:
             file.write(text.encode("utf-8", "replace"))
 
     def __str__(self) -> str:
-        scores = next(iter(self.splits.values()))["scores"]
-        shown = [name for name in _HEADLINES if any(name in found for found in scores.values())]
-        rows = [["", *shown]] * bool(shown) + [
-            [self.methods[method]["label"]]
-            + [f"{found[name]['value']:.3f}" if name in found else "" for name in shown]
-            for method, found in scores.items()
-            if shown
-        ]
-        width = max((len(row[0]) for row in rows), default=0)
-        lines = [
-            "  ".join([label.ljust(width), *map(str.rjust, cells, (max(len(n), 5) for n in shown))])
-            for label, *cells in rows
-        ]
         failed = (
             f"{self.methods[name]['label']} failed: {why}" for name, why in self.failures.items()
         )
-        return "\n".join([*lines, *self.notes, *failed])
+        return "\n".join([*self._headline_table(), *self.notes, *failed])
 
     __repr__ = __str__
+
+    def _headline_table(self) -> list[str]:
+        scores = next(iter(self.splits.values()))["scores"]
+        shown = [name for name in _HEADLINES if any(name in found for found in scores.values())]
+        if not shown:
+            return []
+        rows = [("", shown)]
+        for method, found in scores.items():
+            figures = [f"{found[name]['value']:.3f}" if name in found else "" for name in shown]
+            rows.append((self.methods[method]["label"], figures))
+        label_width = max(len(label) for label, _ in rows)
+        widths = [max(len(name), 5) for name in shown]
+        return [
+            "  ".join([label.ljust(label_width), *map(str.rjust, cells, widths)])
+            for label, cells in rows
+        ]

@@ -23,7 +23,7 @@ from gensim_hmt.embedding.model import HMTWord2Vec
 from gensim_hmt.evaluation.bootstrap import Scores
 from gensim_hmt.evaluation.cache import Cache
 from gensim_hmt.evaluation.material import Material
-from gensim_hmt.evaluation.methods import METHODS, Bench, Method, transformer_method
+from gensim_hmt.evaluation.methods import METHODS, Method, VectorMaker, transformer_method
 from gensim_hmt.evaluation.neighbour_types import TypeTask
 from gensim_hmt.evaluation.pairs import PairTask
 from gensim_hmt.evaluation.ranking import LEAST_QUERIES, RankingTask
@@ -87,7 +87,8 @@ def evaluate(
         For an argument that cannot be used. A method that fails is reported in the result.
     """
     splits = [one_of("split", split, ("concept", "pair"))]
-    splits += [] if quick else list({"concept", "pair"} - {split})
+    if not quick:
+        splits.append("pair" if split == "concept" else "concept")
     names = METHODS if methods is None else strings("methods", methods)
     chosen = {one_of("methods", name, METHODS): METHODS[name] for name in names}
     chosen |= {name: transformer_method(name) for name in listed("transformers", transformers)}
@@ -95,7 +96,8 @@ def evaluate(
     rated = list(map(Ratings.read, listed("ratings", ratings)))
     tokenizer = Tokenizer(as_knowledge_base(kb) or KnowledgeBase())
     with tempfile.TemporaryDirectory() as scratch:
-        (folder := Path(cache or scratch)).mkdir(parents=True, exist_ok=True)
+        folder = Path(cache or scratch)
+        folder.mkdir(parents=True, exist_ok=True)
         limits = budget["min_count"], _QUICK_TOKENS if quick else math.inf
         material = Material.write(
             sentences_of(corpus, tokenizer), tokenizer, Path(scratch), *limits
@@ -166,14 +168,14 @@ class _Run:
         material, ranking, scores = self.material, RankingTask(self.synonyms, split), {}
         ratings = self.ratings if is_main else []
         rows = [row for r in ratings for pair in r.covered(material) for row in pair[:2]]
-        bench = Bench(
+        maker = VectorMaker(
             material, split, self.budget, self.workers, self.cache, np.array(rows, np.intp)
         )
         seed = self.budget["seed"]
         pairs = PairTask(self.synonyms, split, self.most_pairs, seed) if len(split.test) else None
 
         def measure(method: Method) -> Scores:
-            vectors, found = method.make(bench), Scores()
+            vectors, found = method.make(maker), Scores()
             if isinstance(vectors, np.ndarray):
                 if not np.isfinite(vectors).all():
                     raise ArithmeticError("its vectors hold NaN or infinity")
@@ -181,7 +183,8 @@ class _Run:
             if pairs:
                 found |= pairs.score(vectors, method.sees_spelling)
             if method.sees_spelling:
-                found |= ranking.score(vectors) if pairs else {}
+                if pairs:
+                    found |= ranking.score(vectors)
                 if is_main and method.has_words and self.types.n_types:
                     found |= self.types.score(vectors)
                 for each in ratings:
@@ -198,7 +201,7 @@ class _Run:
                 logger.warning("%s failed: %s", method.label, failures[name])
             bar.update()
         return {
-            "pairs": {part: len(getattr(split, part)) for part in ("train", "dev", "test")},
+            "pairs": {"train": len(split.train), "dev": len(split.dev), "test": len(split.test)},
             "queries": len(ranking.frequent),
             "implied_share": split.implied_share,
             "examples": [[material.spellings[row] for row in pair] for pair in split.test[:5]],

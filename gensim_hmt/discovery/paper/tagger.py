@@ -1,5 +1,6 @@
 """The paper's tagger: a CNN over letters, a bidirectional LSTM, and a CRF over BIOES tags."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from gensim_hmt.common.arrays import whiten
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.discovery.features import Featurizer
 from gensim_hmt.discovery.spans import Labelled, Span
-from gensim_hmt.discovery.tagger import cut_raw, spans_of, tags_of
+from gensim_hmt.discovery.tagger import spans_of, tags_of, units_with_spans
 from gensim_hmt.text.units import fold
 
 _LETTERS = 16  # of a word: its first and last eight
@@ -26,17 +27,17 @@ _OWN_FEATURES = ("w=", "s=", "m", "jBn", "jIn", "jEn", "jSn", "g")
 Inputs = list[Tensor]  # units x 2 rows of vectors, units x features, and units x letters
 
 
-class Network(nn.Module):
+class EmissionNetwork(nn.Module):
+    """Scores each tag of each unit. `moves` holds the CRF's scores from tag to tag."""
+
     def __init__(self, vectors: Tensor, n_features: int, n_tags: int) -> None:
         super().__init__()
         self.vectors = vectors
         self.project = nn.Linear(2 * vectors.shape[1], 96)
         self.features = nn.Embedding(n_features, 64, padding_idx=0)
         self.features.weight.data *= 0.1
-        self.letters, self.cnn = (
-            nn.Embedding(128, 16, padding_idx=0),
-            nn.Conv1d(16, 32, 3, padding=1),
-        )
+        self.letters = nn.Embedding(128, 16, padding_idx=0)
+        self.cnn = nn.Conv1d(16, 32, 3, padding=1)
         self.lstms = nn.ModuleList(nn.LSTM(192, 128, batch_first=True) for _ in range(2))
         self.emit, self.dropout = nn.Linear(256, n_tags), nn.Dropout(_DROPOUT)
         self.moves = nn.Parameter(torch.zeros(n_tags, n_tags))
@@ -91,18 +92,19 @@ class NeuralTagger:
         self._tags = ["O", *(f"{mark}{n}" for n in range(len(self._types)) for mark in "BIES")]
         read, targets = [], []
         for text, spans in sentences:
-            units, places = cut_raw(text)
+            units, places = units_with_spans(text)
             if units:
                 read.append(self._read(units))
                 numbered = [(start, end, self._types.index(name)) for start, end, name in spans]
                 targets.append(torch.tensor([*map(self._tags.index, tags_of(places, numbered))]))
         counts = Counter(feature for each in read for _, _, own in each for feature in own)
-        self._features = {name: n for n, name in enumerate((f for f in counts if counts[f] > 1), 1)}
+        repeated = [feature for feature, count in counts.items() if count > 1]
+        self._features = {feature: number for number, feature in enumerate(repeated, 1)}
         vectors = np.pad(whiten(wv.vectors, wv.vectors[:40_000], 0.5), [(1, 0), (0, 0)])
         with torch.random.fork_rng([]):
             torch.manual_seed(int(rng.integers(2**31)))
             scaled = torch.from_numpy(vectors * vectors.shape[1] ** 0.5 / 2)
-            self._network = Network(scaled, len(self._features) + 1, len(self._tags))
+            self._network = EmissionNetwork(scaled, len(self._features) + 1, len(self._tags))
             self._train(list(map(self._inputs, read)), targets, rng, progress)
 
     def _read(self, units: list[re.Match[str]]) -> list[tuple[str, str, list[str]]]:
@@ -133,7 +135,7 @@ class NeuralTagger:
     ) -> None:
         network, lengths = self._network, np.array([len(tags) for tags in targets])
         n_epochs = int(np.clip(_UNITS_TO_SEE // lengths.sum(), *_EPOCHS))
-        n_batches = max(-(-len(inputs) // _BATCH), min(len(inputs), 10))
+        n_batches = max(math.ceil(len(inputs) / _BATCH), min(len(inputs), 10))
         optimizer = torch.optim.AdamW(network.parameters(), _RATE, weight_decay=0.05)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _RATE, n_epochs * n_batches)
         with progress_bar(progress, "Learning", "batches", n_epochs * n_batches) as bar:
@@ -158,7 +160,7 @@ class NeuralTagger:
 
     def tag(self, text: str) -> list[tuple[Span, float]]:
         """The likeliest spans, each with the least marginal of its tags."""
-        units, places = cut_raw(text)
+        units, places = units_with_spans(text)
         if not units:
             return []
         inputs = self._inputs(self._read(units))
