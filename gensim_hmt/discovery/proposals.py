@@ -1,5 +1,6 @@
 """What growing a terminology proposes, each with its evidence."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -48,40 +49,40 @@ class Growth:
     @cached_property
     def kb(self) -> KnowledgeBase:
         """`given` with all the proposals: unlinked terms, and loose pairs."""
+        new_rows = ((new.term, "", [new.type]) for new in self.terms)
         return KnowledgeBase(
-            chain(
-                rows_of(entries_of(self.given)), ((new.term, "", [new.type]) for new in self.terms)
-            ),
+            chain(rows_of(entries_of(self.given)), new_rows),
             synonyms=[*self.given.synonym_pairs, *((p.first, p.second) for p in self.pairs)],
             non_synonyms=self.given.non_synonym_pairs,
         )
 
     def save(self, path: PathLike) -> None:
         """Write a table that loads as `kb`. Deleting a row with the status "proposed" undoes it."""
-        given = (
-            (*row, *[""] * (6 - len(row)), "given") for row in table_rows(entries_of(self.given))
-        )
-        terms = (
-            (
-                t.term,
-                "",
-                t.type,
-                "",
-                "",
-                "",
-                "proposed",
-                f"{t.confidence:.3f}",
-                t.count,
-                t.method,
-                t.example,
-            )
-            for t in self.terms
-        )
-        pairs = (
-            (p.first, "", "", "", p.second, "", "proposed", "", p.count or "", p.method, p.evidence)
-            for p in self.pairs
-        )
-        write_table(path, _HEADER, chain(given, terms, pairs))
+        rows = ([record.get(column, "") for column in _HEADER] for record in self._records())
+        write_table(path, _HEADER, rows)
+
+    def _records(self) -> Iterator[dict[str, object]]:
+        for row in table_rows(entries_of(self.given)):
+            yield dict(zip(_HEADER, row, strict=False), status="given")
+        for new in self.terms:
+            yield {
+                "term": new.term,
+                "type": new.type,
+                "status": "proposed",
+                "confidence": f"{new.confidence:.3f}",
+                "count": new.count,
+                "method": new.method,
+                "evidence": new.example,
+            }
+        for pair in self.pairs:
+            yield {
+                "term": pair.first,
+                "same_as": pair.second,
+                "status": "proposed",
+                "count": pair.count or "",
+                "method": pair.method,
+                "evidence": pair.evidence,
+            }
 
     def __repr__(self) -> str:
         return f"<Growth: {len(self.terms):,} terms and {len(self.pairs):,} pairs proposed>"
