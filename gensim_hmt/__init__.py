@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gensim_hmt.common.moved import redirect
+from gensim_hmt.common.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from gensim_hmt.common.errors import DivergenceError, HMTError, InputError
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from gensim_hmt.synonyms.sets import SynonymSet
     from gensim_hmt.text.corpus import TokenizedCorpus
     from gensim_hmt.text.tokenizer import Tokenizer
-
-__version__ = "0.1.0"
 
 __all__ = [
     "DivergenceError",

@@ -85,8 +85,6 @@ def test_no_module_imports_itself_by_way_of_others():
     """Unlike import-linter's contract, this also sees circles through a package's __init__."""
     graph = grimp.build_graph("gensim_hmt", cache_dir=None)
     imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
-    # Until __version__ has a module of its own. This fails once it is needless.
-    imports["gensim_hmt.evaluation.cache"].remove("gensim_hmt")
     order = list(TopologicalSorter(imports).static_order())  # raises CycleError
     assert order.index("gensim_hmt.knowledge.combining") < order.index("gensim_hmt.knowledge.base")
 

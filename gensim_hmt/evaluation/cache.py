@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gensim_hmt import __version__
 from gensim_hmt.common.archive import Format, Parts
 from gensim_hmt.common.errors import InputError
+from gensim_hmt.common.version import __version__
 
 _FORMAT = Format("evaluation step")
 
