@@ -13,7 +13,12 @@ from setuptools import Extension, setup
 CHECKED = os.environ.get("GENSIM_HMT_BOUNDSCHECK") == "1"
 SANITIZED = os.environ.get("GENSIM_HMT_SANITIZE") == "1"
 SOURCES = Path("cython_ext")
-PACKAGES = {"_draws": "embedding", "_passes": "embedding", "_tries": "text"}
+PACKAGES = {
+    "_draws": "embedding",
+    "_passes": "embedding",
+    "_tries": "text",
+    **dict.fromkeys(["_encoding", "_grams", "_pairs", "_scoring", "_search"], "terms"),
+}
 
 # No -march: simd.h compiles each instruction set by itself and chooses among them at run time.
 # The rest let loops with sums and conditions be vectorised, without -ffast-math.

@@ -9,10 +9,10 @@ import resource
 import time
 
 import numpy as np
+from gensim_hmt.common.approximate import CellIndex
 from synonyms import Judge
 
 from gensim_hmt import SynonymFinder
-from gensim_hmt.common.approximate import CellIndex
 from gensim_hmt.common.nearest import nearest
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from gensim_hmt.synonyms.reranker import Reranker
+from gensim_hmt.synonyms.retrieval import N_CANDIDATES, retrieve
 from synonyms import Judge
 
 from gensim_hmt import HMTWord2Vec, KnowledgeBase, SynonymFinder
-from gensim_hmt.synonyms.reranker import Reranker
-from gensim_hmt.synonyms.retrieval import N_CANDIDATES, retrieve
 
 GROUPS = ["corpus", "rivals", "unshared edits", "types", "vectors", "contrast abbreviation pinyin"]
 

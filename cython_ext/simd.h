@@ -1,4 +1,4 @@
-/* The dense arithmetic of both passes, once for each instruction set.
+/* The dense arithmetic of training and of the term engine, once for each instruction set.
  *
  * Matrices are arrays of row pointers, because a block's rows lie all over the weights.
  * Every `width` is a multiple of ROW_MULTIPLE, and rows are padded with zeros to match.
@@ -61,6 +61,16 @@ typedef struct {
     void (*add_scaled)(float *to, float scale, const float *from, int n);
     /* to += scale * (a - b), for any n; returns |a - b|^2 */
     float (*add_difference)(float *to, float scale, const float *a, const float *b, int n);
+    /* to (m x n) = (to if add else 0) + left (m x k) @ right (k x n). Steps are in floats, and n is
+     * a multiple of ROW_MULTIPLE. A row's result does not depend on the other rows. */
+    void (*multiply)(float *to, int to_step, const float *left, int row_step, int column_step,
+                     const float *right, int right_step, int m, int k, int n, int add);
+    /* These take any n. */
+    float (*dot)(const float *a, const float *b, int n);
+    void (*add_bytes)(float *to, float scale, const int8_t *from, int n);
+    int32_t (*dot_bytes)(const int8_t *a, const int8_t *b, int n);
+    /* Turns cosines into exp((cosine - 1) * sharpness), or 0 where the label is `own`; returns the sum */
+    float (*rival_odds)(float *cosines, const int32_t *labels, int32_t own, float sharpness, int n);
 } Simd;
 
 /* The loops below choose with bit masks: given a condition, GCC splits them and gives up on SIMD. */

@@ -1,3 +1,5 @@
+from libc.stdint cimport int8_t, int32_t
+
 cdef extern from "simd.h" nogil:
     enum: ROW_MULTIPLE
 
@@ -15,6 +17,13 @@ cdef extern from "simd.h" nogil:
         void (*sigmoids)(float*, const float*, int) noexcept nogil
         void (*add_scaled)(float*, float, const float*, int) noexcept nogil
         float (*add_difference)(float*, float, const float*, const float*, int) noexcept nogil
+        void (*multiply)(
+            float*, int, const float*, int, int, const float*, int, int, int, int, bint
+        ) noexcept nogil
+        float (*dot)(const float*, const float*, int) noexcept nogil
+        void (*add_bytes)(float*, float, const int8_t*, int) noexcept nogil
+        int32_t (*dot_bytes)(const int8_t*, const int8_t*, int) noexcept nogil
+        float (*rival_odds)(float*, const int32_t*, int32_t, float, int) noexcept nogil
 
     void prefetch_row(const float* row, int n)
     void claim_row(const float* row, int n)

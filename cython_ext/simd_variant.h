@@ -139,9 +139,12 @@ static TARGET float NAMED(add_difference)(float *to, float scale, const float *a
     return squares;
 }
 
+#include "simd_terms.h"
+
 static const Simd NAMED(simd) = {
     QUOTE(VARIANT),   NAMED(dots),       NAMED(mix),           NAMED(residuals),
-    NAMED(sigmoids),  NAMED(add_scaled), NAMED(add_difference),
+    NAMED(sigmoids),  NAMED(add_scaled), NAMED(add_difference), NAMED(multiply),
+    NAMED(dot),       NAMED(add_bytes),  NAMED(dot_bytes),     NAMED(rival_odds),
 };
 
 #undef VARIANT

@@ -166,8 +166,7 @@ def foreign_parts(dotted_names, package):
 
 def test_no_package_uses_the_private_members_of_another():
     uses = list(foreign_private_uses(Path(gensim_hmt.__file__).parent))
-    # Until the finder's package offers the review session functions for these two.
-    assert sorted(use.split()[1] for use in uses) == ["_resolve", "_searcher"], uses
+    assert uses == []
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,8 @@ def any_finder(request):
 
 def test_mining_through_the_approximate_index_finds_the_same_sets(finder, monkeypatch):
     exact = {found.terms for found in finder.mine()}
-    monkeypatch.setattr("gensim_hmt.common.approximate.MOST_EXACT", 0)
+    monkeypatch.setattr("gensim_hmt.terms.index.MOST_EXACT", 0)
+    monkeypatch.setattr("gensim_hmt.terms.index._N_PROBES", 5)
     assert exact and {found.terms for found in finder.mine()} == exact
 
 
@@ -203,7 +204,7 @@ def test_bad_arguments(finder, call, message):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda m: SynonymFinder(m.wv), "must be an HMTWord2Vec"),
+        (lambda m: SynonymFinder(KB), "must be an HMTWord2Vec"),
         (lambda m: SynonymFinder(HMTWord2Vec()), "kb="),
         (lambda m: SynonymFinder(HMTWord2Vec(kb=KB)).fit(), "Train it first"),
         (lambda m: SynonymFinder(m).suggest("a"), "fit()"),

@@ -18,6 +18,8 @@ _FORMATS = ["tsv", "jsonl", "solr", "elasticsearch", "sssom", "skos", "jieba"]
 _SHARE = click.FloatRange(0, 1)
 
 finder_argument = click.argument("finder_file", metavar="FINDER", type=console.EXISTING_FILE)
+encoder_option = click.option("--encoder", help="The finder's pretrained encoder, if it has moved.")
+workers_option = click.option("--workers", type=int, help="Threads; by default one for each core.")
 type_option = click.option("--type", multiple=True, help="Only terms of this type; may repeat.")
 threshold_option = click.option("--threshold", type=_SHARE, help="The least probability.")
 precision_option = click.option(
@@ -31,18 +33,20 @@ def synonyms() -> None:
 
 
 @synonyms.command()
-@click.argument("model_file", metavar="MODEL", type=console.EXISTING_FILE)
+@click.argument("model_file", metavar="[MODEL]", type=console.EXISTING_FILE, required=False)
 @click.option("-o", "--output", type=console.NEW_FILE, required=True, help="The finder to write.")
 @click.option("--corpus", type=console.EXISTING, help="Text to search for aliases.")
-@click.option("--kb", type=console.EXISTING, help="A terminology in place of the model's.")
+@click.option("--kb", type=console.EXISTING, help="The terminology; by default the model's.")
+@click.option("--encoder", help="A pretrained sentence encoder to add: its hub name or folder.")
 @click.option("--method", type=click.Choice(["rerank", "paper"], False), default="rerank")
 @click.option("--seed", type=click.IntRange(0), default=1)
+@workers_option
 @console.encoding_option
 @console.kb_encoding_option
 @console.text_field_option
 @console.json_option
 def fit(
-    model_file: Path,
+    model_file: Path | None,
     output: Path,
     corpus: Path | None,
     kb: Path | None,
@@ -52,13 +56,17 @@ def fit(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Learn from the synonyms in MODEL's terminology."""
+    """Learn from a terminology's synonyms. Give --kb, a MODEL that has one, or both."""
+    if model_file is None and kb is None:
+        raise click.UsageError(
+            "Give a terminology with --kb, or a MODEL that was trained with one."
+        )
     from gensim_hmt import HMTWord2Vec, SynonymFinder, TokenizedCorpus
 
     started = time.perf_counter()
     console.check_output(output, model_file, corpus, kb)
     text = TokenizedCorpus(corpus, encoding=encoding, text_field=text_field) if corpus else None
-    model = HMTWord2Vec.load(model_file, mmap="r")
+    model = None if model_file is None else HMTWord2Vec.load(model_file, mmap="r")
     finder = SynonymFinder(model, kb=kb and load_kb(kb, kb_encoding), progress=True, **settings)
     finder.fit(text).save(output)
     seconds, n_terms = time.perf_counter() - started, len(finder.kb)
@@ -77,10 +85,13 @@ def fit(
 @threshold_option
 @precision_option
 @click.option("--with-known/--new", default=True, help="Whether to list known synonyms too.")
+@encoder_option
 @console.json_option
-def suggest(finder_file: Path, term: str, as_json: bool, **options: Any) -> None:
+def suggest(
+    finder_file: Path, term: str, encoder: str | None, as_json: bool, **options: Any
+) -> None:
     """List the likeliest synonyms of TERM, which may be any string."""
-    finder = _load(finder_file)
+    finder = _load(finder_file, encoder)
     ranking = finder.suggest(term, **options)
     if not ranking:
         console.note(f"No suggestions for {term!r}.")
@@ -95,10 +106,11 @@ def suggest(finder_file: Path, term: str, as_json: bool, **options: Any) -> None
 @finder_argument
 @click.argument("first")
 @click.argument("second")
+@encoder_option
 @console.json_option
-def explain(finder_file: Path, first: str, second: str, as_json: bool) -> None:
+def explain(finder_file: Path, first: str, second: str, encoder: str | None, as_json: bool) -> None:
     """Show the evidence for and against FIRST and SECOND being synonyms."""
-    explanation = _load(finder_file).explain(first, second)
+    explanation = _load(finder_file, encoder).explain(first, second)
     if as_json:
         console.print_json(asdict(explanation))
     else:
@@ -118,6 +130,8 @@ def explain(finder_file: Path, first: str, second: str, as_json: bool) -> None:
 @click.option("--prefix", multiple=True, metavar="NAME=IRI", help="Expands ids such as HP:0001250.")
 @click.option("--license", help="SSSOM: the IRI of the licence.")
 @click.option("--language", help="SKOS: the labels' language tag.")
+@encoder_option
+@workers_option
 @console.json_option
 def mine(
     finder_file: Path,
@@ -125,6 +139,8 @@ def mine(
     format: str | None,
     unlinked: bool,
     prefix: tuple[str, ...],
+    encoder: str | None,
+    workers: int | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -139,7 +155,7 @@ def mine(
     naming = {name: value for name, value in naming.items() if value is not None}
     naming["prefixes"] = dict(item.split("=", 1) for item in prefix)
     Naming(**naming)  # refuses bad names before the work
-    finder = _load(finder_file)
+    finder = _load(finder_file, encoder, workers)
     among = [term for term in finder.kb if not finder.kb.concepts_of(term)] if unlinked else None
     report = finder.export(output, finder.mine(among, **options), format=format, **naming)
     if as_json:
@@ -148,10 +164,10 @@ def mine(
         console.print_lines(report)
 
 
-def _load(path: Path) -> "SynonymFinder":
+def _load(path: Path, encoder: str | None, workers: int | None = None) -> "SynonymFinder":
     from gensim_hmt import SynonymFinder
 
-    finder = SynonymFinder.load(path, mmap="r")
+    finder = SynonymFinder.load(path, mmap="r", encoder=encoder, workers=workers, progress=True)
     if not finder.is_calibrated:
         console.note(
             "Warning: too few real synonyms were known, so these scores are no probabilities."

@@ -6,7 +6,7 @@ import os
 import struct
 import zipfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Generic, Literal, TypeVar
 
@@ -77,7 +77,7 @@ class Format:
             for migrate in self.migrations[version - 1 :]:
                 parts = migrate(parts)
             return build(parts)
-        except _WrongFileError:
+        except UnusableFileError:
             raise
         except (
             zipfile.BadZipFile,
@@ -111,14 +111,14 @@ class Format:
 
     def _read_version(self, archive: zipfile.ZipFile, name: str) -> int:
         if _MANIFEST not in archive.namelist():
-            raise _WrongFileError(f"{name} is a zip file, but not a gensim-hmt {self.kind}.")
+            raise UnusableFileError(f"{name} is a zip file, but not a gensim-hmt {self.kind}.")
         if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
-            raise _WrongFileError(f"{name} was compressed after saving. Use the original file.")
+            raise UnusableFileError(f"{name} was compressed after saving. Use the original file.")
         manifest = json.loads(archive.read(_MANIFEST))
         if manifest["kind"] != self.kind:
-            raise _WrongFileError(f"{name} holds a {manifest['kind']}, not a {self.kind}.")
+            raise UnusableFileError(f"{name} holds a {manifest['kind']}, not a {self.kind}.")
         if manifest["version"] > self.version:
-            raise _WrongFileError(
+            raise UnusableFileError(
                 f"{name} was saved by a newer gensim-hmt (format {manifest['version']}; this one "
                 f"reads up to {self.version}). Upgrade gensim-hmt."
             )
@@ -145,20 +145,8 @@ class Schema(Generic[Loaded]):
         return self.build(**saved, **others)
 
 
-def spread(name: str, record: Any) -> Parts:
-    """A dataclass's fields as parts, under `name`."""
-    return {f"{name}/{field.name}": getattr(record, field.name) for field in fields(record)}
-
-
-def gather(name: str, parts: Parts) -> Parts:
-    """The inverse of `spread`, as keyword arguments."""
-    return {
-        key.partition("/")[2]: part for key, part in parts.items() if key.startswith(f"{name}/")
-    }
-
-
-class _WrongFileError(InputError):
-    """A sound file that is not what was asked for."""
+class UnusableFileError(InputError):
+    """A sound file that is not what was asked for, or needs something that is missing."""
 
 
 def _member(name: str) -> zipfile.ZipInfo:

@@ -14,7 +14,7 @@ _NEW_PATHS: dict[str, str] = {}
 def redirect(package: str, new_paths: Mapping[str, str]) -> None:
     """Let each former module of `package` serve the names of a module of gensim_hmt.
 
-    redirect("gensim_hmt.knowledge", {"obo": "knowledge.formats.obo"}) imports nothing yet.
+    redirect("gensim_hmt.knowledge", {"table": "knowledge.formats.table"}) imports nothing yet.
     """
     _NEW_PATHS.update({f"{package}.{old}": f"gensim_hmt.{new}" for old, new in new_paths.items()})
 

@@ -12,9 +12,9 @@ from gensim_hmt.common.arrays import row_dots, whiten
 from gensim_hmt.common.nearest import nearest
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.discovery.proposals import ProposedPair, excerpt
-from gensim_hmt.synonyms.contrasts import DEFAULT_CONTRASTS, Contrasts
 from gensim_hmt.text.abbreviations import find_definitions
 from gensim_hmt.text.aliases import AliasPatterns
+from gensim_hmt.text.contrasts import Contrasts
 from gensim_hmt.text.mentions import stem
 from gensim_hmt.text.spelling import pieces_of
 from gensim_hmt.text.tfidf import tfidf_vectors
@@ -28,7 +28,7 @@ _LEAST_COUNT = 5
 _MAX_CLUSTERED = 50_000
 _N_NEIGHBOURS = 6
 _LITTLE_WORDS = frozenset(["of", "the"])
-_CONTRASTS = Contrasts(DEFAULT_CONTRASTS)
+_CONTRASTS = Contrasts.from_user()
 
 
 def spellings_by_key(tokenizer: Tokenizer) -> dict[str, str]:

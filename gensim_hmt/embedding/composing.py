@@ -4,17 +4,16 @@ A corpus says little of a rare term, and the synonym regulariser reaches only te
 synonyms. Spelling and one linear map reach the rest.
 """
 
-from collections import defaultdict
 from functools import cached_property
-from itertools import count
 
 import numpy as np
 from gensim.models import KeyedVectors
 from scipy import sparse
 
-from gensim_hmt.common.arrays import Floats, count_matrix, unit_rows, unit_sparse_rows
+from gensim_hmt.common.arrays import Floats, unit_rows, unit_sparse_rows
 from gensim_hmt.embedding.links import TermLinks
-from gensim_hmt.text.spelling import grams_of, pieces_of
+from gensim_hmt.terms.grams import inverse_frequencies, number_grams
+from gensim_hmt.terms.spellings import Spellings
 
 # Beside a frequent term's own unit vector.
 MEANING_WEIGHT = 0.4
@@ -49,12 +48,10 @@ class Composer:
     @cached_property
     def _grams(self) -> sparse.csc_array:
         """words x n-grams, as TF-IDF: those n-grams that a term shares with another word."""
-        number: defaultdict[str, int] = defaultdict(count().__next__)
-        rows = (map(number.__getitem__, grams_of(pieces_of(key))) for key in self._keys)
-        grams = count_matrix(rows, np.iinfo(np.int32).max)
-        grams.resize(len(self._keys), len(number))
-        n_words = np.bincount(grams.indices, minlength=len(number))
-        grams.data = (np.log(len(self._keys) / n_words) + 1).astype(np.float32)[grams.indices]
+        lists, fingerprints = number_grams(Spellings.of(self._keys))
+        n_words = np.bincount(lists.items, minlength=len(fingerprints))
+        grams = lists.as_matrix(inverse_frequencies(len(self._keys), n_words))
+        grams.sort_indices()
         in_terms = np.unique(grams[self._terms].indices)
         return unit_sparse_rows(grams).tocsc()[:, in_terms[n_words[in_terms] > 1]]
 

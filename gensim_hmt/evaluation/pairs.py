@@ -13,9 +13,12 @@ from gensim_hmt.evaluation.bootstrap import Scores, auc_of, mean_of, resample
 from gensim_hmt.evaluation.methods import Vectors
 from gensim_hmt.evaluation.ranking import LEAST_QUERIES, neighbours
 from gensim_hmt.evaluation.splits import Split, Synonyms
-from gensim_hmt.synonyms.paper import NEGATIVES_EACH, lexical_matches, pair_features
-from gensim_hmt.synonyms.profiles import Profile
-from gensim_hmt.text.spelling import pieces_of
+from gensim_hmt.synonyms.paper.classifier import (
+    NEGATIVES_EACH,
+    Wording,
+    lexical_matches,
+    pair_features,
+)
 
 N_RANKS = 5
 _STRENGTHS = (0.1, 1, 16)
@@ -28,7 +31,7 @@ class PairTask:
     def __init__(self, synonyms: Synonyms, split: Split, most: int, seed: int) -> None:
         self._synonyms, self._split, material = synonyms, split, synonyms.material
         rng, names = np.random.default_rng(seed), material.spellings
-        self._profile = cache(lambda row: Profile.of(names[row], "", pieces_of(names[row]), ()))
+        self._wording = cache(lambda row: Wording.of(names[row]))
 
         def draw(pairs: Positions, n: int) -> Positions:
             pairs = rng.permutation(pairs)[:n]
@@ -100,7 +103,7 @@ class PairTask:
         return {f"candidates@{k}": mean_of(hits[:, :k].mean(axis=1), families) for k in ranks}
 
     def _tabulate(self, vectors: Vectors, pairs: Positions, sees_spelling: bool) -> Floats:
-        left, right = ([self._profile(row) for row in rows] for rows in pairs.T.tolist())
+        left, right = ([self._wording(row) for row in rows] for rows in pairs.T.tolist())
         matches, a, b = lexical_matches(left, right), vectors[pairs[:, 0]], vectors[pairs[:, 1]]
         if isinstance(a, sparse.csr_array):
             return np.column_stack([a.multiply(b).sum(axis=1), matches])

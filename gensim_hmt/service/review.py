@@ -1,6 +1,5 @@
 """One review: a finder, the ledger and the background job, as the pages need them."""
 
-import threading
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -16,7 +15,7 @@ from gensim_hmt.review.outcomes import accepted_sets, revise
 from gensim_hmt.review.sentences import sentences_of
 from gensim_hmt.service.background import BackgroundWorker
 from gensim_hmt.synonyms.export import ExportReport
-from gensim_hmt.synonyms.finder import SynonymFinder
+from gensim_hmt.synonyms.finder import SynonymFinder, spelling_in, tokenizer_of
 
 View = dict[str, Any]
 
@@ -36,7 +35,6 @@ class ReviewSession:
         self._types = sorted({*self.kb.types, *(name for item in proposals for name in item.types)})
         self.ledger = Ledger(job.decisions)
         self._worker = BackgroundWorker()
-        self._reading = threading.Lock()
         self._finder_path = job.finder
         self._load_current_finder()
 
@@ -44,7 +42,7 @@ class ReviewSession:
         path, finder = str(self._job.current_finder(self.ledger)), self.finder
         if is_rewritten or path != self._finder_path:
             finder = SynonymFinder.load(path, mmap="r")
-        finder.suggest("warm 热")  # builds the indexes before a reviewer waits for them
+        finder.suggest("warm 热")  # imports pinyin before a reviewer waits for them
         self.finder, self._finder_path = finder, path
 
     def start_job(self, refit: bool = False) -> None:
@@ -76,9 +74,8 @@ class ReviewSession:
         name, finder = self.ledger.name_of(reviewer), self.finder
         if type and type not in finder.kb.types:
             return []
-        with self._reading:
-            term = finder._resolve(" ".join(text.split()))
-            found = finder.suggest(term, _N_SUGGESTIONS, type=type or None, with_known=False)
+        term = spelling_in(finder, " ".join(text.split()))
+        found = finder.suggest(term, _N_SUGGESTIONS, type=type or None, with_known=False)
         items = [Item.of(finder.kb, (term, other), probability) for other, probability in found]
         self.ledger.add(items)
         return [self._view(self.ledger.entry(item.id), name) for item in items]
@@ -95,9 +92,8 @@ class ReviewSession:
         """The reasons for the first term against some others, and sentences that hold them."""
         item = self.ledger.entry(id_).item
         terms = (*item.known(self.kb)[:1], *item.terms)[: _N_EXPLAINED + 1]
-        with self._reading:
-            reasons = [asdict(self.finder.explain(terms[0], other)) for other in terms[1:]]
-            keys = list(map(self.finder._searcher.tokenizer.key, terms))
+        reasons = [asdict(self.finder.explain(terms[0], other)) for other in terms[1:]]
+        keys = list(map(tokenizer_of(self.finder).key, terms))
         sentences = [
             occurrences(text, term)
             for key, term in dict(zip(keys, terms, strict=True)).items()

@@ -1,1 +1,22 @@
-"""Finding, explaining and exporting the synonyms that a terminology lacks."""
+"""Finding, explaining and exporting synonyms."""
+
+from gensim_hmt.common.moved import redirect
+
+redirect(
+    __name__,
+    {
+        "contrasts": "text.contrasts",
+        "differences": "terms.features",
+        "evidence": "terms.evidence",
+        "examples": "terms.examples",
+        "fitting": "terms.fitting",
+        "known": "terms.known",
+        "precision": "terms.calibration",
+        "profiles": "terms.table",
+        # Pickled finders name classes of these.
+        **dict.fromkeys(
+            ["encoder", "features", "lexicon", "network", "reranker", "retrieval", "search"],
+            "synonyms.pickles",
+        ),
+    },
+)

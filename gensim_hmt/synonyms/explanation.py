@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gensim_hmt.synonyms.differences import Differences
-from gensim_hmt.synonyms.evidence import pair_name
-from gensim_hmt.synonyms.features import Encoded
 from gensim_hmt.synonyms.paper import PaperClassifier
-from gensim_hmt.synonyms.search import Searcher
+from gensim_hmt.synonyms.ranking import Ranker
+from gensim_hmt.terms.features import COMPILED, tabulate
+from gensim_hmt.terms.index import TermIndex
+from gensim_hmt.terms.spellings import sound_of
+from gensim_hmt.text.spelling import pieces_of
+from gensim_hmt.text.units import singular
 
 _LEAST_WEIGHT = 0.05
 # Where a group of features has nothing of its own to say, its weight is shown with another's.
@@ -59,78 +61,84 @@ class PairExplanation:
         return "\n".join(lines)
 
 
-def explain_pair(searcher: Searcher, first: str, second: str) -> PairExplanation:
-    encoded, rows = searcher.encode([first, second]), (np.array([0]), np.array([1]))
-    details = _describe(searcher, encoded)
+def explain_pair(ranker: Ranker, first: object, second: object) -> PairExplanation:
+    located, rows = ranker.locate([first, second])
+    index = located.index.with_crowding(rows)
+    terms, details = index.texts(rows), _describe(ranker, index, rows)
     weights: defaultdict[str, float] = defaultdict(float)
-    for feature, weight in searcher.scorer.contributions(searcher.comparer, encoded, *rows).items():
+    for feature, weight in ranker.scorer.contributions(index, *rows).items():
         group = feature.partition(".")[0]
         while group not in details and group in _SHOWN_WITH:
             group = _SHOWN_WITH[group]
         weights[group] += weight
-    is_readable = all(profile.stems for profile in encoded.strings.profiles)
+    is_readable = all(map(pieces_of, terms))
     reasons = [
         Reason(details[group][0], weight, details[group][1])
         for group, weight in sorted(weights.items(), key=lambda item: -abs(item[1]))
         if group in details and abs(weight) >= _LEAST_WEIGHT and is_readable
     ]
     return PairExplanation(
-        first,
-        second,
-        float(searcher.score(encoded, *rows)[0]),
-        bool(len(searcher.scorer.curve)),
-        searcher.verdict(first, second),
+        terms[0],
+        terms[1],
+        float(ranker.score(index, rows[:1], rows[1:])[0]),
+        bool(len(ranker.scorer.curve)),
+        ranker.verdict(*terms),
         tuple(reason for reason in reasons if reason.weight > 0),
         tuple(reason for reason in reasons if reason.weight < 0),
     )
 
 
-def _describe(searcher: Searcher, encoded: Encoded) -> dict[str, tuple[str, str]]:
+def _describe(ranker: Ranker, index: TermIndex, rows: np.ndarray) -> dict[str, tuple[str, str]]:
     """For each group of features that has something to say, its name for users and the words."""
-    comparer, (a, b) = searcher.comparer, encoded.strings.profiles
-    columns = comparer.compare(encoded, np.array([0]), np.array([1]))
-    value = {name: float(column[0]) for name, column in columns.items()}
-    (only_a,), (only_b,) = Differences.of([a], [b]).only
+    names = [*COMPILED, "corpus.aliases", "corpus.together"]
+    names += ["pretrained.cosine"] if index.pretrained else []
+    value = dict(zip(names, tabulate(index, names, rows[:1], rows[1:])[0].tolist(), strict=True))
+    terms = index.texts(rows)
+    a, b = (list(map(singular, pieces_of(term))) for term in terms)
+    only_a, only_b = ([s for s in dict.fromkeys(x) if s not in y] for x, y in ((a, b), (b, a)))
     rests = [_quoted(stems) for stems in (only_a, only_b) if stems]
     edit = " for ".join(rests) if len(rests) == 2 else f"adding {''.join(rests)}"
     overlap = f"n-grams overlap by {value['spelling.tfidf']:.2f}"
-    if not rests and a.stems != b.stems:
+    if value["spelling.caseless"]:
+        overlap = "the same but for case or spacing"
+    elif not rests and a != b:
         overlap = "the same words in another order"
     n_nearer = round(np.expm1(value["rivals.rank_min"]))
     rivals = f"at least {n_nearer} nearer to each" if n_nearer else "none nearer to one of them"
     corpus = f"cosine {value['vectors.parts']:.2f} by their parts"
     if value["vectors.count_min"]:
         corpus = f"cosine {value['vectors.own']:.2f}"
-    if isinstance(searcher.scorer, PaperClassifier):
+    if isinstance(ranker.scorer, PaperClassifier):
         corpus = "their sum, difference, product and cosine"
-    types = " and ".join("|".join(profile.types) or "no type" for profile in (a, b))
+    types = ["|".join(ranker.kb.types_of(term)) for term in terms]
     counts = [
         f"{words} {n} time{'' if n == 1 else 's'}"
-        for words, source in (
-            ("one names the other", comparer.evidence.aliases),
-            ("they stand close", comparer.evidence.together),
-        )
-        if (n := source.get(pair_name(a.key, b.key)))
+        for words, kind in (("one names the other", "aliases"), ("they stand close", "together"))
+        if (n := round(np.expm1(value[f"corpus.{kind}"])))
     ]
-    contrast = comparer.contrasts.find(only_a, only_b)
+    contrast = index.lexicon.contrasts.find(only_a, only_b)
+    if value["contrast.swapped"]:
+        contrast = "two words or numbers have changed places"
     if not contrast and (value["contrast.numbers_min"] or value["contrast.letters_min"]):
         contrast = f"another number or letter, {edit}"
     is_short = value["abbreviation.acronym"] >= 0.6 or (
         value["abbreviation.initials"] == 1 and not value["spelling.han_max"]
     )
-    sounds_alike = value["spelling.han_min"] and a.sound == b.sound and a.letters != b.letters
+    sound, other_sound = ("".join(map(sound_of, stems)) for stems in (a, b))
+    sounds_alike = value["spelling.han_min"] and sound == other_sound and a != b
     is_learned = rests and abs(value["edits.sum"]) > 0.3
     habit = "keeps" if value["edits.sum"] > 0 else "changes"
     details = {
         "encoder": ("term vectors", f"cosine {value['encoder.cosine']:.2f}, with {rivals}"),
+        "pretrained": ("pretrained encoder", f"cosine {value.get('pretrained.cosine', 0):.2f}"),
         "vectors": ("corpus vectors", corpus),
         "spelling": ("spelling", overlap),
         "unshared": ("difference", edit if rests else ""),
         "edits": ("learned edit", f"{edit} mostly {habit} the meaning" if is_learned else ""),
         "contrast": ("contrast", contrast),
         "abbreviation": ("abbreviation", "one spells the other's initials" if is_short else ""),
-        "pinyin": ("pinyin", f"both read {a.sound}" if sounds_alike else ""),
-        "types": ("types", types if a.types or b.types else ""),
+        "pinyin": ("pinyin", f"both read {sound}" if sounds_alike else ""),
+        "types": ("types", " and ".join(t or "no type" for t in types) if any(types) else ""),
         "corpus": ("text", ", and ".join(counts)),
     }
     return {group: detail for group, detail in details.items() if detail[1]}

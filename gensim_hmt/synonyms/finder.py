@@ -1,22 +1,29 @@
 """SynonymFinder: the synonyms that a terminology lacks."""
 
+import io
 import os
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any, Self
 
 import numpy as np
-from gensim.models import KeyedVectors
+from gensim.models import KeyedVectors, Word2Vec
 
 from gensim_hmt.common.archive import MapMode, Parts
-from gensim_hmt.common.checks import label_among, listed, one_of, real_number, whole_number
+from gensim_hmt.common.arrays import Floats
+from gensim_hmt.common.checks import (
+    count_workers,
+    label_among,
+    listed,
+    one_of,
+    real_number,
+    whole_number,
+)
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike, check_writable
 from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
-from gensim_hmt.synonyms import storage
-from gensim_hmt.synonyms.contrasts import DEFAULT_CONTRASTS, Contrasts
-from gensim_hmt.synonyms.evidence import Corpus, Evidence
+from gensim_hmt.synonyms import format1, pickles, storage
 from gensim_hmt.synonyms.explanation import PairExplanation, explain_pair
 from gensim_hmt.synonyms.export import (
     DEFAULT_BASE_IRI,
@@ -26,38 +33,50 @@ from gensim_hmt.synonyms.export import (
     choose_format,
     export_sets,
 )
-from gensim_hmt.synonyms.fitting import fit_searcher
-from gensim_hmt.synonyms.lexicon import CorpusVectors
-from gensim_hmt.synonyms.mining import mine_sets
+from gensim_hmt.synonyms.mining import Miner
 from gensim_hmt.synonyms.paper import PaperClassifier
-from gensim_hmt.synonyms.precision import threshold_for
-from gensim_hmt.synonyms.retrieval import Points
-from gensim_hmt.synonyms.search import Probabilities, Ranking, Searcher
+from gensim_hmt.synonyms.ranking import Candidates, Probabilities, Ranker, Ranking
 from gensim_hmt.synonyms.sets import SynonymSet
-from gensim_hmt.text.spelling import MAX_TERM_LENGTH
-from gensim_hmt.text.tokenizer import Tokenizer
+from gensim_hmt.synonyms.storage import Settings
+from gensim_hmt.terms.calibration import threshold_for
+from gensim_hmt.terms.evidence import Evidence
+from gensim_hmt.terms.fitting import Sources, fit_index, learnable_synonyms
+from gensim_hmt.terms.pretrained import PretrainedEncoder, check_encoder_name
+from gensim_hmt.terms.reranker import Scorer
+from gensim_hmt.terms.retrieval import Retriever
+from gensim_hmt.terms.words import CorpusWords, choose_words
+from gensim_hmt.text.contrasts import Contrasts
+from gensim_hmt.text.inputs import Corpus
+from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
 Types = str | Iterable[str] | None
-
-_MINING_THRESHOLD = 0.45
 
 
 class SynonymFinder:
     """Finds, explains and exports synonyms, for any string. Call `fit` first.
 
+    Threads can share a fitted finder.
+
     Parameters
     ----------
     model
-        A trained HMTWord2Vec.
+        Word vectors to learn from as well: a trained HMTWord2Vec or other Word2Vec, any
+        KeyedVectors, or None.
     kb
-        The terminology to learn from and search, or its path. By default the model's.
+        The terminology to learn from and search, or its path. By default the HMTWord2Vec's.
+    encoder
+        A pretrained sentence encoder to learn from as well: its name on the Hugging Face hub, or
+        its folder. It is not changed. Needs the `transformers` extra.
     method
-        "rerank" retrieves by a learned term encoder and reranks. "paper" is the paper's classifier.
+        "rerank" retrieves by a learned term encoder and reranks. "paper" is the paper's classifier,
+        which needs word vectors.
     contrasts
         Groups of words that exclude each other, such as ["left", "right"]; a group of one word is
         a negation. They replace the built-in English and Chinese ones, and () turns those off.
     seed
         Makes `fit` repeat.
+    workers
+        The number of threads; None or -1 for all cores. The answers do not depend on it.
     progress
         Show a progress bar when standard error is a terminal.
 
@@ -67,38 +86,45 @@ class SynonymFinder:
         From any method, for an argument that cannot be used, or if the finder is not fitted.
     """
 
+    _wv: KeyedVectors | None
+    _last_candidates: tuple[object, Candidates] | None
+
     def __init__(
         self,
-        model: HMTWord2Vec,
+        model: Word2Vec | KeyedVectors | None = None,
         *,
         kb: KnowledgeBase | PathLike | None = None,
+        encoder: PathLike | None = None,
         method: str = "rerank",
         contrasts: Iterable[Iterable[str]] | None = None,
         seed: int | None = 1,
+        workers: int | None = None,
         progress: bool = False,
     ) -> None:
-        if not isinstance(model, HMTWord2Vec):
+        if not isinstance(model, Word2Vec | KeyedVectors | None):
             raise InputError(
-                f"model must be an HMTWord2Vec, not {reprlib.repr(model)}. "
-                "For a file, use HMTWord2Vec.load or SynonymFinder.load."
+                f"model must be an HMTWord2Vec, KeyedVectors or None, not {reprlib.repr(model)}. "
+                "Give a terminology as kb=. For a file, use HMTWord2Vec.load or SynonymFinder.load."
             )
-        terminology = model.kb if kb is None else as_knowledge_base(kb)
+        terminology = as_knowledge_base(kb)
+        if terminology is None and isinstance(model, HMTWord2Vec):
+            terminology = model.kb
         if terminology is None:
-            raise InputError("The model was trained without a terminology. Give one with kb=.")
-        self._start(terminology, method, None if seed is None else whole_number("seed", seed, 0))
-        self._model: HMTWord2Vec | None = model
-        self._contrasts = Contrasts(DEFAULT_CONTRASTS if contrasts is None else contrasts)
-        self._progress = progress
-
-    def _start(self, kb: KnowledgeBase, method: str, seed: int | None) -> None:
-        self._kb, self._seed = kb, seed
-        self._method = one_of("method", method, ("rerank", "paper"))
-        self._adopt(None)
-
-    def _adopt(self, searcher: Searcher | None) -> None:
-        self._fitted = searcher
-        self._wv: KeyedVectors | None = None
-        self._last_pool: tuple[object, Points] | None = None
+            raise InputError(
+                "There is no terminology, nor a model that has one. Give one with kb=."
+            )
+        self._settings = Settings(
+            one_of("method", method, ("rerank", "paper")),
+            None if seed is None else whole_number("seed", seed, 0),
+            None if contrasts is None else Contrasts.from_user(contrasts).as_lists(),
+        )
+        if method == "paper" and (model is None or encoder is not None):
+            raise InputError("The paper's method needs word vectors, and takes no encoder.")
+        self._kb, self._model = terminology, model
+        self._encoder = None if encoder is None else check_encoder_name(encoder)
+        self._workers, self._progress = count_workers(workers), progress
+        self._can_fit = True
+        self._adopt(None, Miner())
 
     def fit(self, corpus: Corpus | None = None) -> Self:
         """Learn from the terminology's synonyms, and return the finder.
@@ -106,49 +132,58 @@ class SynonymFinder:
         `corpus` adds alias patterns and co-occurrence. It is a path, a TokenizedCorpus or raw
         texts; token lists give co-occurrence alone.
         """
-        if self._model is None:
+        if not self._can_fit:
             raise InputError("This finder has no model to fit from. Use refit(kb).")
-        if not len(self._model.wv):
+        model = self._model
+        wv = model.wv if isinstance(model, Word2Vec) else model
+        if wv is not None and not len(wv):
             raise InputError("The model has no vectors yet. Train it first.")
-        wv, tokenizer = corpus_vectors(self._model), self._model.tokenizer
-        tokenizer = tokenizer if self._kb is tokenizer.kb else Tokenizer(self._kb)
-        searcher = fit_searcher(
-            self._kb,
-            tokenizer,
-            CorpusVectors.of(wv),
-            Evidence() if corpus is None else Evidence.gather(corpus, tokenizer),
-            paper_vectors=wv.vectors if self._method == "paper" else None,
-            contrasts=self._contrasts,
-            seed=self._seed,
-            progress=self._progress,
-        )
-        self._adopt(searcher)
+        pretrained = None if self._encoder is None else PretrainedEncoder(self._encoder)
+        tokenizer = Tokenizer(self._kb)
+        if isinstance(model, HMTWord2Vec):
+            wv = corpus_vectors(model)
+            tokenizer = model.tokenizer if model.tokenizer.kb is self._kb else tokenizer
+        words, paper_vectors = CorpusWords.none(), None
+        if wv is not None:
+            rows = choose_words(wv, keys_of_terms(tokenizer).values())
+            words = CorpusWords.of(wv, rows)
+            if self._settings.method == "paper":
+                paper_vectors = np.asarray(wv.vectors[rows], np.float32)
+        evidence = Evidence.of({}, {}) if corpus is None else Evidence.gather(corpus, tokenizer)
+        ranker = self._fit(self._kb, tokenizer, words, evidence, pretrained, paper_vectors)
+        self._adopt(ranker, Miner())
         return self
 
     def refit(self, kb: KnowledgeBase | PathLike) -> Self:
         """A new finder for a changed terminology, from this one's corpus vectors and evidence."""
-        comparer, scorer = self._searcher.comparer, self._searcher.scorer
-        lexicon, terminology = comparer.lexicon, as_knowledge_base(kb) or KnowledgeBase()
-        own = scorer.vectors if isinstance(scorer, PaperClassifier) else lexicon.vectors
-        searcher = fit_searcher(
+        index, scorer = self._ranker.index, self._ranker.scorer
+        words, paper_vectors = index.lexicon.words, None
+        if self._settings.method == "paper":
+            paper_vectors = (
+                scorer.vectors[:-1] if isinstance(scorer, PaperClassifier) else words.vectors[:]
+            )
+        terminology = as_knowledge_base(kb) or KnowledgeBase()
+        ranker = self._fit(
             terminology,
             Tokenizer(terminology),
-            CorpusVectors(lexicon.words, lexicon.vectors, lexicon.counts),
-            comparer.evidence,
-            paper_vectors=own[:-1] if self._method == "paper" else None,
-            contrasts=comparer.contrasts,
-            seed=self._seed,
-            progress=False,
+            words.compacted(),
+            index.lexicon.evidence,
+            index.pretrained,
+            paper_vectors,
         )
-        return self._around(searcher, self._method, self._seed)
+        return self._around(self._settings, ranker, Miner(), self._progress)
 
-    @classmethod
-    def _around(cls, searcher: Searcher, method: str, seed: int | None) -> Self:
-        finder = cls.__new__(cls)
-        finder._start(searcher.kb, method, seed)
-        finder._adopt(searcher)
-        finder._model = None
-        return finder
+    def add(self, kb: KnowledgeBase | PathLike, *, same_ids: str | None = None) -> Self:
+        """A new finder that also holds the terms, concepts and pairs of `kb`, with no learning.
+
+        Answers change only where a new term competes, or where `kb` says more of an old one.
+        `same_ids` is as in `KnowledgeBase.merge`. To learn from the new synonyms, use `refit`.
+        """
+        more = as_knowledge_base(kb)
+        if more is None:
+            raise InputError("kb must be a KnowledgeBase or its path, not None.")
+        ranker = self._ranker.adding(more, same_ids)
+        return self._around(self._settings, ranker, self._miner, self._progress)
 
     @property
     def kb(self) -> KnowledgeBase:
@@ -157,20 +192,23 @@ class SynonymFinder:
     @property
     def is_calibrated(self) -> bool:
         """False if there were too few synonyms to learn from, so that scores only rank."""
-        return bool(len(self._searcher.scorer.curve))
+        return bool(len(self._ranker.scorer.curve))
 
     @property
     def wv(self) -> KeyedVectors:
         """The term encoder's vector of every term, by the terminology's spelling."""
         if self._wv is None:
-            vectors = self._searcher.comparer.term_vectors
-            self._wv = KeyedVectors(vectors.shape[1])
-            self._wv.add_vectors(list(self._kb), np.array(vectors))
+            vectors = self._ranker.index.vectors(np.arange(len(self._kb)))[:]
+            wv = KeyedVectors(vectors.shape[1])
+            wv.add_vectors(list(self._kb), vectors)
+            wv.fill_norms()
+            self._wv = wv  # only now, so that no other thread sees it half made
         return self._wv
 
     def infer_vector(self, term: str) -> np.ndarray:
         """Any string's unit vector in the space of `wv`; zeros if it has no letter or digit."""
-        return self._searcher.locate([self._resolve(term)]).vectors[0]
+        located, rows = self._ranker.locate([term])
+        return located.index.vectors(rows)[0]
 
     def suggest(
         self,
@@ -205,28 +243,26 @@ class SynonymFinder:
     ) -> list[Ranking]:
         """`suggest` for each of `terms`, in order and much quicker than one by one."""
         least, topn = self._threshold(threshold, precision, 0), whole_number("topn", topn, 0)
-        queries = list(map(self._resolve, listed("terms", terms)))
-        rankings = self._searcher.rank(queries, self._pool(among, type), topn, with_known)
+        queries = listed("terms", terms)
+        rankings = self._ranker.rank(queries, self._candidates(among, type), topn, with_known)
         return [[found for found in ranking if found[1] >= least] for ranking in rankings]
 
     def predict_proba(self, pairs: Iterable[Sequence[str]]) -> Probabilities:
         """A 1-d array: each pair's probability of being synonyms, the same both ways round."""
-        resolved = []
-        for pair in listed("pairs", pairs):
-            terms = listed("Each pair", pair)
-            if len(terms) != 2:
+        checked = [listed("Each pair", pair) for pair in listed("pairs", pairs)]
+        for pair in checked:
+            if len(pair) != 2:
                 raise InputError(f"Each pair must have two terms, not {reprlib.repr(pair)}.")
-            resolved.append((self._resolve(terms[0]), self._resolve(terms[1])))
-        return self._searcher.score_pairs(resolved)
+        return self._ranker.score_pairs(checked)
 
     def explain(self, first: str, second: str) -> PairExplanation:
         """The evidence for and against, strongest first. Print it, or read its fields."""
-        return explain_pair(self._searcher, self._resolve(first), self._resolve(second))
+        return explain_pair(self._ranker, first, second)
 
     def threshold_for(self, precision: float) -> float:
         """The lowest threshold at which held-out concepts' pairs were right this often."""
         wanted = real_number("precision", precision, 0, 1)
-        return threshold_for(self._searcher.scorer.curve, wanted)
+        return threshold_for(self._ranker.scorer.curve, wanted)
 
     def mine(
         self,
@@ -242,8 +278,9 @@ class SynonymFinder:
         Two groups join if their pairs' mean probability reaches `threshold`, or its square root if
         one is a concept. `with_known` adds the terminology's own sets, for a search engine.
         """
-        least = self._threshold(threshold, precision, _MINING_THRESHOLD)
-        return mine_sets(self._searcher, self._pool(among, type), least, with_known)
+        least = self._threshold(threshold, precision, self._miner.threshold)
+        candidates = self._candidates(among, type)
+        return self._miner.mine(self._ranker, candidates, least, with_known, self._progress)
 
     def export(
         self,
@@ -271,38 +308,117 @@ class SynonymFinder:
         return export_sets(found, path, format, naming)
 
     def save(self, path: PathLike | IO[bytes]) -> None:
-        """Write one file, which opens without the model."""
-        settings = {"method": self._method, "seed": self._seed}
-        storage.FORMAT.save(path, {"settings": settings, **storage.take_apart(self._searcher)})
+        """Write one file, which opens without the model. It names its encoder, if it has one."""
+        storage.FORMAT.save(path, storage.take_apart(self._settings, self._ranker, self._miner))
 
     @classmethod
-    def load(cls, path: PathLike | IO[bytes], mmap: MapMode = None) -> Self:
-        """Open what `save` wrote. With mmap="r" the arrays stay on disk."""
+    def load(
+        cls,
+        path: PathLike | IO[bytes],
+        mmap: MapMode = None,
+        *,
+        encoder: PathLike | None = None,
+        workers: int | None = None,
+        progress: bool = False,
+    ) -> Self:
+        """Open what `save` wrote. With mmap="r" the arrays stay on disk.
+
+        `encoder` is the new place of a pretrained encoder that has moved.
+        """
+        n_workers = count_workers(workers)
 
         def build(parts: Parts) -> Any:
-            return cls._around(storage.put_together(parts), **parts["settings"])
+            return cls._around(*storage.put_together(parts, encoder, n_workers), progress)
 
         return storage.FORMAT.load(path, build, mmap)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the saved file, so that it opens in later versions as that does."""
+        saved = io.BytesIO()
+        if self._fitted is not None:
+            self.save(saved)
+        arguments = {
+            "model": self._model,
+            "kb": self._kb,
+            "encoder": self._encoder,
+            "method": self._settings.method,
+            "contrasts": self._settings.contrasts,
+            "seed": self._settings.seed,
+            "workers": self._workers,
+            "progress": self._progress,
+        }
+        return {"arguments": arguments if self._can_fit else None, "saved": saved.getvalue()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        fitted = None
+        if "_fitted" in state:
+            arguments = pickles.arguments_of(state)
+            if state["_fitted"] is not None:
+                parts = format1.migrate(pickles.parts_of(state))
+                fitted = self._around(
+                    *storage.put_together(parts, None, count_workers(None)), False
+                )
+        else:
+            arguments = state["arguments"]
+            if state["saved"]:
+                fitted = self.load(
+                    io.BytesIO(state["saved"]), workers=(arguments or {}).get("workers")
+                )
+        if arguments is None:
+            vars(self).update(vars(fitted))
+            return
+        SynonymFinder.__init__(self, **arguments)
+        if fitted is not None:
+            self._adopt(fitted._fitted, fitted._miner)
+
     def __repr__(self) -> str:
         state = "not fitted" if self._fitted is None else "fitted"
-        return f"<{type(self).__name__}: {self._method}, {len(self._kb):,} terms, {state}>"
+        return f"<{type(self).__name__}: {self._settings.method}, {len(self._kb):,} terms, {state}>"
+
+    @classmethod
+    def _around(cls, settings: Settings, ranker: Ranker, miner: Miner, progress: bool) -> Self:
+        finder = cls.__new__(cls)
+        finder._settings, finder._kb, finder._progress = settings, ranker.kb, progress
+        finder._model, finder._encoder, finder._can_fit = None, None, False
+        finder._workers = ranker.workers
+        finder._adopt(ranker, miner)
+        return finder
+
+    def _adopt(self, ranker: Ranker | None, miner: Miner) -> None:
+        self._fitted, self._miner = ranker, miner
+        # Each is replaced whole, and never changes an answer.
+        self._wv = self._last_candidates = None
+
+    def _fit(
+        self,
+        kb: KnowledgeBase,
+        tokenizer: Tokenizer,
+        words: CorpusWords,
+        evidence: Evidence,
+        pretrained: PretrainedEncoder | None,
+        paper_vectors: Floats | None,
+    ) -> Ranker:
+        """With `paper_vectors` the scorer is the paper's, and the encoder is not trained."""
+        rng, known = np.random.default_rng(self._settings.seed), learnable_synonyms(kb)
+        scorer: Scorer
+        index, scorer = fit_index(
+            kb,
+            list(keys_of_terms(tokenizer).values()),
+            known if paper_vectors is None else None,
+            Sources(words, evidence, Contrasts.from_user(self._settings.contrasts), pretrained),
+            rng,
+            workers=self._workers,
+            progress=self._progress,
+        )
+        if paper_vectors is not None and known is not None:
+            scorer = PaperClassifier.train(paper_vectors, index, known, rng)
+        return Ranker(kb, tokenizer, index, Retriever(), scorer, self._workers)
 
     @property
-    def _searcher(self) -> Searcher:
+    def _ranker(self) -> Ranker:
         if self._fitted is None:
             raise InputError("The finder is not fitted yet. Call fit() first.")
         return self._fitted
-
-    def _resolve(self, term: Any) -> str:
-        if not isinstance(term, str):
-            raise InputError(f"A term must be a string, not {reprlib.repr(term)}.")
-        if len(term) > MAX_TERM_LENGTH and term not in self._kb:
-            raise InputError(
-                f"A term can have {MAX_TERM_LENGTH:,} characters, but {reprlib.repr(term)} has "
-                f"{len(term):,}. Give a term, not a passage."
-            )
-        return self._searcher.resolve(str(term))
 
     def _threshold(self, threshold: float | None, precision: float | None, default: float) -> float:
         if precision is None:
@@ -311,16 +427,21 @@ class SynonymFinder:
             raise InputError("Give threshold= or precision=, not both.")
         return self.threshold_for(precision)
 
-    def _pool(self, among: Iterable[str] | None, type: Types) -> Points:
-        if among is None and type is None:
-            return self._searcher.terms
-        terms = self._kb.terms if among is None else listed("among", among)
+    def _candidates(self, among: Iterable[str] | None, type: Types) -> Candidates:
+        terms = None if among is None else listed("among", among)
         names = [] if type is None else [type] if isinstance(type, str) else listed("type", type)
         types = {label_among("type", name, self._kb.types) for name in names}
         # Callers pass the same long list again and again.
-        last = self._last_pool
+        last = self._last_candidates
         if last is None or last[0] != (terms, types):
-            resolved = dict.fromkeys(map(self._resolve, terms))
-            kept = [t for t in resolved if not types or types.intersection(self._kb.types_of(t))]
-            last = self._last_pool = (terms, types), self._searcher.locate(kept)
+            last = self._last_candidates = (terms, types), self._ranker.candidates(terms, types)
         return last[1]
+
+
+def spelling_in(finder: SynonymFinder, text: str) -> str:
+    """The terminology's spelling of `text`, or else `text` itself."""
+    return finder._ranker.resolve(text)
+
+
+def tokenizer_of(finder: SynonymFinder) -> Tokenizer:
+    return finder._ranker.tokenizer

@@ -4,136 +4,187 @@ A node is a free term, or a concept with all its terms. Every two nodes of a set
 so that a chain of near neighbours does not make a set.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import combinations, product
 from statistics import fmean
 
 import numpy as np
 
+from gensim_hmt.common.archive import Schema
+from gensim_hmt.common.arrays import Positions
+from gensim_hmt.common.blocks import blocks
+from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.knowledge.base import are_synonyms
-from gensim_hmt.synonyms.retrieval import Points, distinct_pairs, retrieve
-from gensim_hmt.synonyms.search import Searcher
+from gensim_hmt.synonyms.ranking import Candidates, Ranker
 from gensim_hmt.synonyms.sets import SynonymSet
+from gensim_hmt.terms.retrieval import distinct_pairs
 
 Link = tuple[int, int]  # two nodes, the lower first
 
-MAX_NODES = 100
-_N_NEIGHBOURS = 8
-_FLOOR = 0.3  # of the threshold
-_TERMS_TRIED = 5  # of a concept, where retrieval found none
+_PAIRS_AT_ONCE = 200_000
 
 
-def mine_sets(
-    searcher: Searcher, pool: Points, threshold: float, with_known: bool
-) -> list[SynonymSet]:
-    graph = _Graph(searcher, pool)
-    clusters = _agglomerate(graph, threshold)
-    sets = [found for nodes in clusters if (found := graph.describe(nodes))]
-    if with_known:
-        covered = {frozenset(found.terms) for found in sets}
-        sets += [
-            SynonymSet(pair, 1.0)
-            for pair in searcher.kb.synonym_pairs
-            if all(term in pool.row_of_term for term in pair) and frozenset(pair) not in covered
-        ]
-    kept = (found for found in sets if found.new or with_known)
-    return sorted(kept, key=lambda found: (not found.new, -found.score, found.terms))
+@dataclass(frozen=True)
+class Miner:
+    threshold: float = 0.45  # by default
+    n_neighbours: int = 8
+    floor: float = 0.3  # no pair of a set is below this share of the threshold
+    # Joining a concept takes more, as most terms have a parent or sibling to be taken for.
+    concept_power: float = 0.5  # of the threshold
+    terms_tried: int = 5  # of a concept, where retrieval found none
+    max_nodes: int = 100
+
+    def mine(
+        self, ranker: Ranker, among: Candidates, threshold: float, with_known: bool, progress: bool
+    ) -> list[SynonymSet]:
+        graph = _Graph(self, ranker, among, threshold)
+        graph.link_neighbours(progress)
+        sets = [found for nodes in _agglomerate(graph) if (found := graph.describe(nodes))]
+        if with_known:
+            covered = {frozenset(found.terms) for found in sets}
+            sets += [
+                SynonymSet(pair, 1.0)
+                for pair in ranker.kb.synonym_pairs
+                if all(term in graph.row_of_term for term in pair)
+                and frozenset(pair) not in covered
+            ]
+        kept = (found for found in sets if found.new or with_known)
+        return sorted(kept, key=lambda found: (not found.new, -found.score, found.terms))
+
+
+MINER = Schema(
+    Miner,
+    {
+        "threshold": "threshold",
+        "n_neighbours": "n_neighbours",
+        "floor": "floor",
+        "concept_power": "concept_power",
+        "terms_tried": "terms_tried",
+        "max_nodes": "max_nodes",
+    },
+)
 
 
 class _Graph:
     """The nodes, free terms first, and the probabilities of the links scored so far."""
 
-    def __init__(self, searcher: Searcher, pool: Points) -> None:
-        self._searcher, self._pool, kb = searcher, pool, searcher.kb
-        free = [row for row, term in enumerate(pool.terms) if not kb.concepts_of(term)]
-        self._n_free = len(free)
-        self._concepts = list(
-            {c.id: c for term in pool.terms for c in kb.concepts_of(term)}.values()
+    def __init__(self, rules: Miner, ranker: Ranker, among: Candidates, threshold: float) -> None:
+        self.rules, self.threshold, self._ranker, kb = rules, threshold, ranker, ranker.kb
+        self._rows = np.arange(len(kb)) if among.rows is None else among.rows
+        self._index = among.index.with_crowding(self._rows, ranker.workers)
+        self.row_of_term = dict(
+            zip(self._index.texts(self._rows), self._rows.tolist(), strict=True)
         )
+        self._free = [term for term in self.row_of_term if not kb.concepts_of(term)]
+        self._n_free = len(self._free)
+        concepts = {c.id: c for term in self.row_of_term for c in kb.concepts_of(term)}
+        self._concepts = list(concepts.values())
         # A term of several concepts cannot tell which of them a new term belongs to.
-        self.members = [[row] for row in free] + [
+        self.members = [[self.row_of_term[term]] for term in self._free] + [
             [
-                pool.row_of_term[term]
+                self.row_of_term[term]
                 for term in concept.terms
-                if term in pool.row_of_term and len(kb.concepts_of(term)) == 1
+                if term in self.row_of_term and len(kb.concepts_of(term)) == 1
             ]
             for concept in self._concepts
         ]
-        self._node_of = {row: node for node, rows in enumerate(self.members) for row in rows}
+        self._node_of = np.full(len(self._index) + 1, -1, np.intp)  # -1 for the row -1 too
+        nodes = np.repeat(np.arange(len(self.members)), list(map(len, self.members)))
+        self._node_of[[row for rows in self.members for row in rows]] = nodes
         self._banned = self._find_banned()
-        self._encoded = searcher.encode(pool.terms)
+        own = self._index.gather(lambda segment: segment.table.inputs.own, self._free_rows)
+        self._counts = np.append(self._index.lexicon.words.counts, 0)[own]
         self.links: dict[Link, float] = {}
 
-        queries = np.array(free, np.intp)
-        evidence = searcher.comparer.evidence
-        asking, found = retrieve(pool.take(queries), pool, _N_NEIGHBOURS + 1, evidence)
-        loose = [[pool.row_of_term.get(term, -1) for term in pair] for pair in kb.synonym_pairs]
-        pairs = np.vstack([np.column_stack([queries[asking], found]), np.reshape(loose, (-1, 2))])
-        self._score(pairs[np.isin(pairs, list(self._node_of)).all(axis=1)].astype(np.intp))
+    @property
+    def _free_rows(self) -> Positions:
+        return np.array([rows[0] for rows in self.members[: self._n_free]], np.intp)
 
     def _find_banned(self) -> set[Link]:
         concept_nodes = {c.id: node for node, c in enumerate(self._concepts, self._n_free)}
 
         def nodes_of(term: str) -> list[int]:
-            if concepts := self._searcher.kb.concepts_of(term):
+            if concepts := self._ranker.kb.concepts_of(term):
                 return [concept_nodes[c.id] for c in concepts if c.id in concept_nodes]
-            row = self._pool.row_of_term.get(term)
-            return [] if row is None else [self._node_of[row]]
+            row = self.row_of_term.get(term)
+            return [] if row is None else [int(self._node_of[row])]
 
-        pairs = self._searcher.different
+        pairs = self._ranker.different
         return {link for a, b in pairs for link in product(nodes_of(a), nodes_of(b))}
+
+    def link_neighbours(self, progress: bool) -> None:
+        """Score each free term with its nearest, and the loose pairs."""
+        ranker, queries, k = self._ranker, self._free_rows, self.rules.n_neighbours + 1
+        with progress_bar(progress, "Searching", "terms", len(queries)) as bar:
+            asking, found = ranker.retriever.retrieve(
+                self._index, queries, self._rows, k, ranker.workers, bar.update
+            )
+        loose = [
+            [self.row_of_term.get(term, -1) for term in pair] for pair in ranker.kb.synonym_pairs
+        ]
+        pairs = np.vstack([np.column_stack([queries[asking], found]), np.reshape(loose, (-1, 2))])
+        pairs = pairs.astype(np.intp)
+        self._score(pairs[(self._node_of[pairs] >= 0).all(axis=1)], progress)
 
     def complete(self, links: Iterable[Link]) -> None:
         """Score those of `links` that are not yet."""
+        members, most = self.members, self.rules.terms_tried
         pairs = [
             pair
-            for a, b in set(links).difference(self.links)
-            for pair in product(self.members[a][:_TERMS_TRIED], self.members[b][:_TERMS_TRIED])
+            for a, b in {link for link in links if link not in self.links}
+            for pair in product(members[a][:most], members[b][:most])
         ]
         self._score(np.array(sorted(pairs), np.intp).reshape(-1, 2))
 
-    def _score(self, pairs: np.ndarray) -> None:
+    def _score(self, pairs: Positions, progress: bool = False) -> None:
+        """A link's probability is the mean of its pairs'."""
         pairs = distinct_pairs(pairs)
-        scores = self._searcher.score(self._encoded, *pairs.T)
-        found: defaultdict[Link, list[float]] = defaultdict(list)
-        for first, second, score in zip(*pairs.T.tolist(), scores.tolist(), strict=True):
-            found[_link(self._node_of[first], self._node_of[second])].append(score)
-        for link, each in found.items():
-            is_open = link[0] < self._n_free and link not in self._banned
-            self.links[link] = fmean(each) if is_open else 0
+        scores = np.zeros(len(pairs))
+        with progress_bar(progress, "Scoring", "pairs", len(pairs)) as bar:
+            for block in blocks(len(pairs), _PAIRS_AT_ONCE):
+                scores[block] = self._ranker.score(self._index, *pairs[block].T)
+                bar.update(len(scores[block]))
+        a, b = self._node_of[pairs.T]
+        codes, places = np.unique(np.minimum(a, b) << 32 | np.maximum(a, b), return_inverse=True)
+        lower, upper = codes >> 32, codes & 0xFFFFFFFF
+        # Two concepts are never joined.
+        means = np.bincount(places, scores) / np.bincount(places) * (lower < self._n_free)
+        links = zip(lower.tolist(), upper.tolist(), strict=True)
+        for link, mean in zip(links, means.tolist(), strict=True):
+            self.links[link] = 0 if link in self._banned else mean
 
-    def bar(self, nodes: Iterable[int], threshold: float) -> float:
-        """Joining a concept takes more, as most terms have a parent or sibling to be taken for."""
-        return threshold if max(nodes) < self._n_free else threshold**0.5
+    def bar(self, nodes: Iterable[int]) -> float:
+        has_concept = max(nodes) >= self._n_free
+        return self.threshold**self.rules.concept_power if has_concept else self.threshold
 
     def describe(self, nodes: list[int]) -> SynonymSet | None:
-        pool, kb = self._pool, self._searcher.kb
+        if len(nodes) == 1 and nodes[0] < self._n_free:
+            return None
         nodes = sorted(nodes)
         links = list(combinations(nodes, 2))
         score = fmean(map(self.links.__getitem__, links)) if links else 1.0
         concept = self._concepts[nodes.pop() - self._n_free] if nodes[-1] >= self._n_free else None
         # The most frequent in the corpus comes first, then the shortest.
-        counts = self._searcher.comparer.lexicon.counts
-        own = self._encoded.strings.inputs.own
-        rows = [self.members[node][0] for node in nodes]
-        rows.sort(key=lambda row: (-counts[own[row]], len(pool.terms[row]), pool.terms[row]))
-        free = tuple(pool.terms[row] for row in rows)
+        nodes.sort(key=lambda node: (-self._counts[node], len(self._free[node]), self._free[node]))
+        free, kb = tuple(self._free[node] for node in nodes), self._ranker.kb
         if concept is not None:
-            terms = (*(term for term in concept.terms if term in pool.row_of_term), *free)
+            terms = (*(term for term in concept.terms if term in self.row_of_term), *free)
             return SynonymSet(terms, score, concept.id, free) if len(terms) > 1 else None
         new = tuple(a for a in free if not all(a == b or are_synonyms(kb, a, b) for b in free))
-        return SynonymSet(free, score, None, new) if len(free) > 1 else None
+        return SynonymSet(free, score, None, new)
 
 
 def _link(a: int, b: int) -> Link:
     return (a, b) if a < b else (b, a)
 
 
-def _agglomerate(graph: _Graph, threshold: float) -> list[list[int]]:
+def _agglomerate(graph: _Graph) -> list[list[int]]:
     """In rounds, so that pairs are scored in batches: each merges the mutually best clusters."""
     clusters = {node: [node] for node in range(len(graph.members))}
-    open_ = {link: p for link, p in graph.links.items() if p >= graph.bar(link, threshold) and p}
+    threshold, rules = graph.threshold, graph.rules
+    likely = {link: p for link, p in graph.links.items() if p >= threshold and p}
+    open_ = {link: p for link, p in likely.items() if p >= graph.bar(link)}
     while open_:
         best: dict[int, Link] = {}
         for link in sorted(open_, key=lambda link: (open_[link], link)):
@@ -151,12 +202,12 @@ def _agglomerate(graph: _Graph, threshold: float) -> list[list[int]]:
         across = {
             (a, b): [_link(x, y) for x, y in product(clusters[a], clusters[b])]
             for a, b in stale
-            if a != b and len(clusters[a]) + len(clusters[b]) <= MAX_NODES
+            if a != b and len(clusters[a]) + len(clusters[b]) <= rules.max_nodes
         }
         graph.complete(link for links in across.values() for link in links)
         for pair, links in across.items():
             scores = [graph.links[link] for link in links]
-            bar = graph.bar(clusters[pair[0]] + clusters[pair[1]], threshold)
-            if fmean(scores) >= bar and min(scores) > _FLOOR * threshold:
+            bar = graph.bar(clusters[pair[0]] + clusters[pair[1]])
+            if fmean(scores) >= bar and min(scores) > rules.floor * threshold:
                 open_[pair] = fmean(scores)
     return list(clusters.values())

@@ -1,69 +1,70 @@
 """A fitted finder as the named parts of a saved file, and back. docs/files.md describes them."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
-import numpy as np
-
-from gensim_hmt.common.archive import Format, Parts, gather, spread
+from gensim_hmt.common.archive import Format, Parts, Schema
+from gensim_hmt.common.files import PathLike
 from gensim_hmt.knowledge.base import kb_from_json, kb_to_json
-from gensim_hmt.synonyms.contrasts import Contrasts
-from gensim_hmt.synonyms.differences import N_EDIT_WEIGHTS
-from gensim_hmt.synonyms.encoder import Encoder
-from gensim_hmt.synonyms.evidence import Evidence
-from gensim_hmt.synonyms.features import Comparer
-from gensim_hmt.synonyms.lexicon import Lexicon
-from gensim_hmt.synonyms.network import Network
-from gensim_hmt.synonyms.paper import PaperClassifier
-from gensim_hmt.synonyms.reranker import Reranker
-from gensim_hmt.synonyms.search import Searcher
-from gensim_hmt.text.tokenizer import restore_tokenizer, tokenizer_settings
+from gensim_hmt.synonyms.format1 import migrate
+from gensim_hmt.synonyms.mining import MINER, Miner
+from gensim_hmt.synonyms.paper.classifier import PAPER_CLASSIFIER, PaperClassifier
+from gensim_hmt.synonyms.ranking import Ranker
+from gensim_hmt.terms.reranker import Reranker
+from gensim_hmt.terms.retrieval import RETRIEVER
+from gensim_hmt.terms.storage import (
+    open_pretrained,
+    read_index,
+    read_reranker,
+    write_index,
+    write_reranker,
+)
+from gensim_hmt.text.tokenizer import keys_of_terms, restore_tokenizer, tokenizer_settings
 
-FORMAT = Format("finder")
+FORMAT = Format("finder", (migrate,))
 
 
-def take_apart(searcher: Searcher) -> Parts:
-    comparer, scorer = searcher.comparer, searcher.scorer
-    parts: Parts = {
-        "kb": kb_to_json(searcher.kb),
+@dataclass(frozen=True)
+class Settings:
+    """What the user chose, which a refit follows too."""
+
+    method: str
+    seed: int | None
+    contrasts: list[list[str]] | None  # None for the built-in ones
+
+
+_SETTINGS = Schema(Settings, {"method": "method", "seed": "seed", "contrasts": "contrasts"})
+
+
+def take_apart(settings: Settings, ranker: Ranker, miner: Miner) -> Parts:
+    parts = {
+        **_SETTINGS.write("settings", settings),
+        "kb": kb_to_json(ranker.kb),
         "tokenizer": tokenizer_settings(),
-        "contrasts": comparer.contrasts.groups,
-        "edits/positions": np.flatnonzero(comparer.edit_weights).astype(np.int32),
-        "edits/weights": comparer.edit_weights[comparer.edit_weights != 0],
-        "term_vectors": comparer.term_vectors,
-        **spread("lexicon", comparer.lexicon),
-        **spread("evidence", comparer.evidence),
-        **spread("encoder", comparer.encoder),
+        **write_index(ranker.index),
+        **RETRIEVER.write("retrieval", ranker.retriever),
+        **MINER.write("mining", miner),
     }
-    if isinstance(scorer, PaperClassifier):
-        return parts | spread("paper", scorer)
-    parts |= spread("reranker", scorer)
-    parts["reranker/networks"] = [len(network.layers) for network in scorer.networks]
-    for number, network in enumerate(scorer.networks):
-        parts |= {f"network{number}/{i}": layer for i, layer in enumerate(network.layers)}
-    return parts
+    if isinstance(ranker.scorer, PaperClassifier):
+        return parts | PAPER_CLASSIFIER.write("paper", ranker.scorer)
+    assert isinstance(ranker.scorer, Reranker)
+    return parts | write_reranker(ranker.scorer)
 
 
-def put_together(parts: Parts) -> Searcher:
+def put_together(
+    parts: Parts, encoder: PathLike | None, workers: int
+) -> tuple[Settings, Ranker, Miner]:
+    pretrained = open_pretrained(parts, encoder)
     kb = kb_from_json(parts["kb"])
-    edit_weights = np.zeros(N_EDIT_WEIGHTS, np.float32)
-    edit_weights[parts["edits/positions"]] = parts["edits/weights"]
-    comparer = Comparer(
-        Lexicon(**gather("lexicon", parts)),
-        Evidence(**gather("evidence", parts)),
-        Contrasts(parts["contrasts"]),
-        Encoder(**gather("encoder", parts)),
-        edit_weights,
-        parts["term_vectors"],
+    tokenizer = restore_tokenizer(parts["tokenizer"], kb)
+    if parts["terms/keys"] is None:
+        parts = parts | {"terms/keys": list(keys_of_terms(tokenizer).values())}
+    is_paper = "paper/weights" in parts
+    ranker = Ranker(
+        kb,
+        tokenizer,
+        read_index(parts, kb, pretrained),
+        RETRIEVER.read("retrieval", parts),
+        PAPER_CLASSIFIER.read("paper", parts) if is_paper else read_reranker(parts),
+        workers,
     )
-    if len(comparer.term_vectors) != len(kb):
-        raise ValueError("the term vectors do not fit the knowledge base")
-    scorer: Reranker | PaperClassifier
-    if paper := gather("paper", parts):
-        scorer = PaperClassifier(**paper)
-    else:
-        networks = [
-            Network([parts[f"network{number}/{i}"] for i in range(depth)])
-            for number, depth in enumerate(parts["reranker/networks"])
-        ]
-        scorer = replace(Reranker(**gather("reranker", parts)), networks=networks)
-    return Searcher(kb, restore_tokenizer(parts["tokenizer"], kb), comparer, scorer)
+    return _SETTINGS.read("settings", parts), ranker, MINER.read("mining", parts)

@@ -1,18 +1,16 @@
-"""A string as loosely spelled pieces, and as n-grams of them."""
+"""A string as loosely spelled pieces."""
 
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import groupby, pairwise
 
-from gensim_hmt.text.units import is_han, is_mark, is_word, singular, split_units
+from gensim_hmt.text.units import is_han, is_mark, is_word, split_units
 
 # X is left out: it is more often a letter, as in X-linked.
 _NUMERALS = {unicodedata.normalize("NFKC", chr(ord("Ⅰ") + n)): str(n + 1) for n in range(12)}
 del _NUMERALS["X"]
 _HAN_GRADE = re.compile("[一二三四五六七八九](?=[型期级度类])")
 _LETTERS_OR_NUMBER = re.compile(r"\d+(?:\.\d+)?|[α-ω]|[+-]|[^\d_'α-ω+-]+")
-_LONGEST_ACRONYM = 8
 MAX_TERM_LENGTH = 1000
 
 
@@ -49,37 +47,5 @@ def _greek_name(letter: str) -> str:
     return unicodedata.name(letter[0]).split()[-1].lower() if len(letter) == 1 else letter
 
 
-def grams_of(pieces: list[str]) -> list[str]:
-    """Words, letter n-grams, Han n-grams and initials."""
-    grams: list[str] = []
-    for han, group in groupby(pieces, lambda piece: bool(is_han(piece))):
-        run = list(group)
-        if han:
-            grams += run
-            grams += map("".join, pairwise(run))
-            continue
-        for word in run:
-            grams += _grams_of_word(word)
-        if len(run) > 1:
-            grams += _acronym_grams(initials_of(run))
-    return grams
-
-
 def initials_of(pieces: list[str]) -> str:
     return "".join(piece if piece.isdigit() else piece[0] for piece in pieces)
-
-
-@lru_cache(2**16)
-def _grams_of_word(word: str) -> tuple[str, ...]:
-    stem = singular(word)
-    marked = f"<{stem}>"
-    grams = [f"={stem}"]
-    if not word.isdigit():
-        grams += (marked[i : i + n] for n in (3, 4) for i in range(len(marked) - n + 1))
-    if len(word) < 6:
-        grams += _acronym_grams(word)
-    return tuple(grams)
-
-
-def _acronym_grams(letters: str) -> list[str]:
-    return [f"#{letters}"] if 2 <= len(letters) <= _LONGEST_ACRONYM else []

@@ -18,7 +18,7 @@ _LARGEST_FAMILY = 1000
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownSynonyms:
     """A group is a concept or a loose pair. Terms are numbered as in `kb.terms`."""
 
     groups: sparse.csr_array  # groups x terms

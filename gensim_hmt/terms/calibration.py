@@ -1,6 +1,8 @@
-"""Turning a wished-for precision into a threshold, by what held-out pairs gave."""
+"""Turning scores into probabilities, and a wished-for precision into a threshold."""
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
 
 from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.errors import InputError
@@ -31,3 +33,18 @@ def threshold_for(curve: Floats, precision: float) -> float:
             f"{np.floor(curve[:, 1].max() * 100) / 100:.2f}. Ask for that or less."
         )
     return float(reached.min())
+
+
+def fit_sigmoid(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    """The slope and shift that turn `scores` into the log odds of `labels`."""
+    # Two made-up pairs that go against the trend keep a clean split from seeming certain.
+    scores, labels = np.append(scores, [-1.0, 1.0]), np.append(labels, [True, False])
+    signs = np.where(labels, 1.0, -1.0)
+
+    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
+        margins = signs * (line[0] * scores + line[1])
+        errors = -signs * expit(-margins)
+        return -log_expit(margins).mean(), np.array([(errors * scores).mean(), errors.mean()])
+
+    slope, shift = minimize(loss, [1.0, 0.0], jac=True, method="BFGS", tol=1e-4).x
+    return float(slope), float(shift)

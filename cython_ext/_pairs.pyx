@@ -1,0 +1,558 @@
+"""The features of pairs of strings. Each is the same whichever string comes first.
+
+Saved scorers ask for features by name, so a name never changes its meaning.
+tests/pair_twin.py computes them all with strings and sets.
+"""
+
+cimport cython
+from libc.math cimport log1pf, logf, sqrtf
+from libc.stdint cimport (
+    INT32_MAX, UINT64_MAX, int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t,
+)
+from libc.stdlib cimport calloc, free
+from libc.string cimport memset
+
+from simd cimport Simd
+from terms cimport (
+    DIGITS, DIRECTION, HAN, LETTER, LITTLE, NEGATION, NUMBER, Lists, Rows, add_row, choose_simd,
+    dot_rows, flags, floats, hashes, ints, items_of, lists_of, make_unit, prefetch, rows_of, size_of,
+    sum_parts,
+)
+
+import numpy as np
+
+cdef extern from "Python.h":
+    bint Py_UNICODE_ISUPPER(int32_t point) nogil
+
+include "pair_reading.pxi"
+include "pair_contrasts.pxi"
+
+cdef enum:
+    EDIT_BITS = 20
+    MOST_EDITS = 64
+
+N_EDIT_WEIGHTS = 1 << EDIT_BITS
+CROWD_SIZE = N_CROWD
+CROWD_SCALE = 32767  # what a cosine of 1 is in `crowding`
+
+# Features are computed a section at a time. A name that ends in * stands for _min and _max.
+cdef enum:
+    ENCODER, RIVALS, VECTORS, SPELLING, UNSHARED, LEARNED, MEANT, EDITS, CONTRAST, ABBREVIATION,
+    PINYIN, TYPES, COVERAGE, STYLE, ALIGNED, PLACED
+
+_SECTIONS = {
+    ENCODER: ("encoder", "cosine linked"),
+    RIVALS: ("rivals", "rank* best* near* far*"),
+    VECTORS: ("vectors", "own parts crossed count*"),
+    SPELLING: (
+        "spelling",
+        "start end as_written inverted same_last same_first common* length* pieces* han* tfidf",
+    ),
+    UNSHARED: ("unshared", "count* none one_sided rarity* importance* letters start end"),
+    LEARNED: ("unshared", "learned_cosine learned_best learned_unmatched*"),
+    MEANT: ("unshared", "corpus_cosine corpus_best corpus_unmatched*"),
+    EDITS: ("edits", "sum best worst"),
+    CONTRAST: ("contrast", "numbers* letters* words minimal opposed swapped"),
+    ABBREVIATION: ("abbreviation", "initials acronym capitals same_initials"),
+    PINYIN: ("pinyin", "likeness"),
+    TYPES: ("types", "shared different"),
+    COVERAGE: ("spelling", "covered* weight* top_shared"),
+    STYLE: ("spelling", "caseless commas* upper* digits*"),
+    ALIGNED: ("unshared", "misspelled* within* initials"),
+    PLACED: ("edits", "placed_sum placed_best placed_worst"),
+}
+SECTIONS = [
+    [
+        f"{group}.{name.rstrip('*')}{end}"
+        for name in names.split()
+        for end in (("_min", "_max") if name.endswith("*") else ("",))
+    ]
+    for group, names in _SECTIONS.values()
+]
+
+
+cdef inline float* put(float* to, float value) noexcept nogil:
+    to[0] = value
+    return to + 1
+
+
+cdef inline float* put_both(float* to, float a, float b) noexcept nogil:
+    return put(put(to, min(a, b)), max(a, b))
+
+
+cdef inline float share(float part, float whole, float if_none) noexcept nogil:
+    return part / whole if whole else if_none
+
+
+cdef inline float greatest(const Side* side, const float* by_piece) noexcept nogil:
+    cdef float best = 0
+    cdef Py_ssize_t i
+    for i in range(side.n_slots):
+        best = max(best, by_piece[side.only.points[i]])
+    return best
+
+
+cdef inline float total(Text pieces, const float* by_piece) noexcept nogil:
+    cdef float sum = 0
+    cdef Py_ssize_t i
+    for i in range(pieces.n):
+        sum += by_piece[pieces.points[i]]
+    return sum
+
+
+cdef inline int count_upper(Text text, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef int n = 0
+    cdef Py_ssize_t i
+    for i in range(start, min(stop, text.n)):
+        if text.points[i] < 128:
+            n += c"A" <= text.points[i] <= c"Z"
+        else:
+            n += Py_UNICODE_ISUPPER(text.points[i]) != 0
+    return n
+
+
+cdef inline int count_between(Text text, int32_t low, int32_t high) noexcept nogil:
+    cdef int n = 0
+    cdef Py_ssize_t i
+    for i in range(text.n):
+        n += low <= text.points[i] <= high
+    return n
+
+
+cdef inline uint64_t stem_hash(const Side* side, Py_ssize_t slot) noexcept nogil:
+    return <uint32_t>side.of.fingerprints[side.only.points[slot]]
+
+
+cdef inline int32_t edit_column(uint64_t a, uint64_t b) noexcept nogil:
+    """The same for (b, a)."""
+    cdef uint64_t mixed = min(a, b) * 0x9E3779B97F4A7C15ULL + max(a, b)
+    return mixed * 0xBF58476D1CE4E5B9ULL >> (64 - EDIT_BITS)
+
+
+cdef inline uint64_t join_hashes(uint64_t a, uint64_t b) noexcept nogil:
+    return (a * 0x9E3779B97F4A7C15ULL + b) * 0xBF58476D1CE4E5B9ULL >> 32
+
+
+cdef uint64_t hash_from(Text text, Py_ssize_t start) noexcept nogil:
+    cdef uint64_t value = 7
+    cdef Py_ssize_t i
+    for i in range(start, text.n):
+        value = join_hashes(value, text.points[i])
+    return value
+
+
+@cython.final
+cdef class Comparer:
+    """Compares rows of some segments, numbered end to end. An instance serves one thread."""
+
+    cdef const Simd* simd
+    cdef object kept_alive
+    cdef Segment* segments
+    cdef Py_ssize_t n_segments, n_rows
+    cdef Rows words
+    cdef const float* part_weights
+    cdef const float* counts
+    cdef const float[::1] idf, edit_weights
+    cdef Side sides[2]
+    cdef Matcher matcher
+    cdef float[:, ::1] sums
+    cdef uint8_t* has_gram  # by n-gram: whether the first side has it
+    cdef bint is_marked, has_parts  # whether those of the first side are at hand
+    cdef int32_t edit_columns[MOST_EDITS]
+    cdef float edit_values[MOST_EDITS]
+    cdef int n_edits
+
+    def __init__(self, segments, idf, words, edit_weights, str variant=""):
+        segments = [segment for segment in segments if len(segment)]
+        self.simd, self.idf, self.edit_weights = choose_simd(variant), idf, edit_weights
+        self.segments = <Segment*>calloc(len(segments) + 1, sizeof(Segment))
+        self.has_gram = <uint8_t*>calloc(len(idf), 1)
+        if not self.segments or not self.has_gram:
+            raise MemoryError
+        if len(edit_weights) != N_EDIT_WEIGHTS:
+            raise ValueError("the edit weights have another size")
+        for segment in segments:
+            self.segments[self.n_segments] = segment_of(segment, self.n_rows)
+            self.n_segments += 1
+            self.n_rows += len(segment)
+        self.words = rows_of(words.vectors)
+        self.part_weights, self.counts = floats(words.part_weights), floats(words.counts)
+        size = max([segment.table.spellings.room for segment in segments], default=0) + 1
+        cdef int32_t[:, ::1] room = np.empty((3, N_TEXTS * size), np.int32)
+        give_room(&self.sides[0], &room[0, 0], size)
+        give_room(&self.sides[1], &room[1, 0], size)
+        self.matcher.carries = <uint8_t*>&room[2, 0]
+        self.sums = np.empty((4, max(self.words.width, self.segments[0].vectors.width, 1)), np.float32)
+        self.kept_alive = segments, words, room
+
+    def __dealloc__(self):
+        free(self.segments)
+        free(self.has_gram)
+
+    def tabulate(self, const Py_ssize_t[::1] first, const Py_ssize_t[::1] second, sections):
+        """A row for each pair, with the features of these positions in SECTIONS."""
+        self.check(first, second)
+        cdef const int32_t[::1] wanted = np.array(sections, np.int32)
+        n_columns = sum([len(SECTIONS[section]) for section in sections])
+        cdef float[:, ::1] table = np.empty((first.shape[0], n_columns), np.float32)
+        cdef Py_ssize_t pair, i
+        cdef float* to
+        with nogil:
+            for pair in range(first.shape[0] if wanted.shape[0] else 0):
+                self.read(first, second, pair)
+                to = &table[pair, 0]
+                for i in range(wanted.shape[0]):
+                    to = self.write_section(to, wanted[i])
+        return np.asarray(table)
+
+    def list_edits(self, const Py_ssize_t[::1] first, const Py_ssize_t[::1] second):
+        """(columns, values, starts): each pair's edits, as a row of a sparse matrix."""
+        self.check(first, second)
+        cdef int32_t[::1] columns = np.empty(first.shape[0] * MOST_EDITS, np.int32)
+        cdef float[::1] values = np.empty(first.shape[0] * MOST_EDITS, np.float32)
+        cdef int64_t[::1] starts = np.zeros(first.shape[0] + 1, np.int64)
+        cdef Py_ssize_t pair, i, n = 0
+        with nogil:
+            for pair in range(first.shape[0]):
+                self.read(first, second, pair)
+                self.n_edits = 0
+                self.find_edits()
+                self.find_placed_edits()
+                for i in range(self.n_edits):
+                    columns[n + i], values[n + i] = self.edit_columns[i], self.edit_values[i]
+                n += self.n_edits
+                starts[pair + 1] = n
+        return np.array(columns[:n]), np.array(values[:n]), np.asarray(starts)
+
+    cdef check(self, first, second):
+        rows = np.array([first, second])
+        if rows.size and not 0 <= rows.min() <= rows.max() < self.n_rows:
+            raise IndexError("a row is outside the segments")
+
+    cdef inline const Segment* segment_at(self, Py_ssize_t row) noexcept nogil:
+        cdef const Segment* segment = self.segments + self.n_segments - 1
+        while segment.first_row > row:
+            segment -= 1
+        return segment
+
+    cdef void read(
+        self, const Py_ssize_t[::1] first, const Py_ssize_t[::1] second, Py_ssize_t pair
+    ) noexcept nogil:
+        cdef Py_ssize_t row = second[min(pair + 1, second.shape[0] - 1)]
+        cdef const Segment* s = self.segment_at(row)
+        prefetch(&s.vectors, row - s.first_row)
+        s = self.segment_at(first[pair])
+        row = first[pair] - s.first_row
+        # A query is the first of many pairs, so what was found of it is kept.
+        if self.is_marked and (self.sides[0].of != s or self.sides[0].row != row):
+            self.mark_grams(False)
+        if read_side(&self.sides[0], s, row):
+            self.has_parts = False
+        s = self.segment_at(second[pair])
+        read_side(&self.sides[1], s, second[pair] - s.first_row)
+        find_unshared(&self.sides[0], &self.sides[1])
+        find_unshared(&self.sides[1], &self.sides[0])
+
+    cdef float* write_section(self, float* to, int section) noexcept nogil:
+        cdef Side* a = &self.sides[0]
+        cdef Side* b = &self.sides[1]
+        cdef bint is_typed, is_shared
+        if section == ENCODER:
+            return put(put(to, self.cosine()), a.of.is_linked[a.row] | b.of.is_linked[b.row])
+        if section == RIVALS:
+            return self.write_rivals(to)
+        if section == VECTORS:
+            return self.write_corpus_vectors(to, a, b)
+        if section == SPELLING:
+            return self.write_spelling(to, a, b)
+        if section == UNSHARED:
+            return self.write_unshared(to, a, b)
+        if section == LEARNED or section == MEANT:
+            return self.write_stand_ins(to, section == MEANT)
+        if section == EDITS or section == PLACED:
+            self.n_edits = 0
+            if section == EDITS:
+                self.find_edits()
+            else:
+                self.find_placed_edits()
+            return self.write_edits(to)
+        if section == CONTRAST:
+            return self.write_contrast(to, a, b)
+        if section == ABBREVIATION:
+            return self.write_abbreviation(to, a, b)
+        if section == PINYIN:
+            return put(to, likeness(&self.matcher, sound(a), sound(b)))
+        if section == COVERAGE:
+            return self.write_coverage(to)
+        if section == STYLE:
+            return self.write_style(to, a, b)
+        if section == ALIGNED:
+            return self.write_aligned(to, a, b)
+        is_typed = size_of(a.of.types, a.row) and size_of(b.of.types, b.row)
+        is_shared = overlap(a.of.types, a.row, b.of.types, b.row)
+        return put(put(to, is_shared), is_typed and not is_shared)
+
+    cdef float cosine(self) noexcept nogil:
+        cdef const Side* a = self.sides
+        return dot_rows(self.simd, &a[0].of.vectors, a[0].row, &a[1].of.vectors, a[1].row)
+
+    cdef float* write_rivals(self, float* to) noexcept nogil:
+        """How the pair's cosine stands among each string's best."""
+        cdef float bar = (self.cosine() + <float>1e-4) * 32767, unit = 1.0 / 32767
+        cdef float found[4][2]
+        cdef const int16_t* crowd
+        cdef int side, i, n_nearer
+        for side in range(2):
+            crowd, n_nearer = self.sides[side].of.crowding + self.sides[side].row * N_CROWD, 0
+            for i in range(N_CROWD):
+                n_nearer += crowd[i] > bar
+            found[0][side], found[1][side] = log1pf(n_nearer), crowd[0] * unit
+            found[2][side] = (crowd[0] + crowd[1] + crowd[2] + crowd[3]) * unit / 4
+            found[3][side] = crowd[N_CROWD - 1] * unit
+        for i in range(4):
+            to = put_both(to, found[i][0], found[i][1])
+        return to
+
+    cdef float own_dot(self, int32_t word, const float* vector) noexcept nogil:
+        if word < 0:
+            return 0
+        memset(&self.sums[0, 0], 0, self.words.width * sizeof(float))
+        add_row(self.simd, &self.sums[0, 0], 1, &self.words, word)
+        return self.simd.dot(&self.sums[0, 0], vector, self.words.width)
+
+    cdef float* write_corpus_vectors(self, float* to, const Side* a, const Side* b) noexcept nogil:
+        cdef int32_t x = a.of.own[a.row], y = b.of.own[b.row]
+        cdef float* parts_a = &self.sums[2, 0]
+        cdef float* parts_b = &self.sums[3, 0]
+        if not self.has_parts:
+            sum_parts(self.simd, parts_a, &self.words, self.part_weights, a.of.parts, a.row)
+            self.has_parts = True
+        sum_parts(self.simd, parts_b, &self.words, self.part_weights, b.of.parts, b.row)
+        to = put(to, dot_rows(self.simd, &self.words, x, &self.words, y) if min(x, y) >= 0 else 0)
+        to = put(to, self.simd.dot(parts_a, parts_b, self.words.width))
+        to = put(to, max(self.own_dot(x, parts_b), self.own_dot(y, parts_a)))
+        return put_both(
+            to, log1pf(self.counts[x]) if x >= 0 else 0, log1pf(self.counts[y]) if y >= 0 else 0
+        )
+
+    cdef void mark_grams(self, bint value) noexcept nogil:
+        cdef Text grams = text_of(self.sides[0].of.grams, self.sides[0].row)
+        cdef Py_ssize_t i
+        for i in range(grams.n):
+            self.has_gram[grams.points[i]] = value
+        self.is_marked = value
+
+    cdef float tfidf_cosine(self, const Side* a, const Side* b) noexcept nogil:
+        cdef Text grams = text_of(b.of.grams, b.row)
+        cdef double sum = 0
+        cdef Py_ssize_t i
+        if not self.is_marked:
+            self.mark_grams(True)
+        for i in range(grams.n):
+            if self.has_gram[grams.points[i]]:
+                sum += self.idf[grams.points[i]] * self.idf[grams.points[i]]
+        return sum * (a.of.gram_scales[a.row] * b.of.gram_scales[b.row])
+
+    cdef float* write_spelling(self, float* to, Side* a, Side* b) noexcept nogil:
+        cdef float n_a = max(a.letters.n, 1), n_b = max(b.letters.n, 1)
+        cdef float common = common_length(&self.matcher, a.letters, b.letters)
+        to = put(to, common_start(a.letters, b.letters) / min(n_a, n_b))
+        to = put(to, common_end(a.letters, b.letters) / min(n_a, n_b))
+        to = put(to, 100 * likeness(&self.matcher, a.written, b.written))
+        to = put(to, likeness(&self.matcher, sorted_letters(a), sorted_letters(b)))
+        if a.stems.n and b.stems.n:
+            to = put(to, find_stem(a, b.of.fingerprints[b.stems.points[b.stems.n - 1]]) == a.stems.n - 1)
+            to = put(to, find_stem(a, b.of.fingerprints[b.stems.points[0]]) == 0)
+        else:
+            to = put_both(to, a.stems.n == b.stems.n, a.stems.n == b.stems.n)
+        to = put_both(to, common / n_a, common / n_b)
+        to = put_both(to, logf(n_a), logf(n_b))
+        to = put_both(to, log1pf(a.stems.n), log1pf(b.stems.n))
+        to = put_both(
+            to,
+            share(a.n_han, size_of(a.of.members, a.row), 0),
+            share(b.n_han, size_of(b.of.members, b.row), 0),
+        )
+        return put(to, self.tfidf_cosine(a, b))
+
+    cdef float* write_unshared(self, float* to, const Side* a, const Side* b) noexcept nogil:
+        cdef Py_ssize_t longest = max(a.rest.n, b.rest.n)
+        to = put_both(to, log1pf(a.only.n), log1pf(b.only.n))
+        to = put(put(to, not a.only.n and not b.only.n), not a.only.n or not b.only.n)
+        to = put_both(to, greatest(a, a.of.rarity), greatest(b, b.of.rarity))
+        to = put_both(to, greatest(a, a.of.importance), greatest(b, b.of.importance))
+        to = put(to, likeness(&self.matcher, a.rest, b.rest))
+        to = put(to, share(common_start(a.rest, b.rest), longest, 1))
+        return put(to, share(common_end(a.rest, b.rest), longest, 1))
+
+    cdef float* write_stand_ins(self, float* to, bint by_corpus) noexcept nogil:
+        """How well the unshared stems stand in for each other. An empty slot is a zero vector."""
+        cdef const Rows* vectors[2]
+        cdef int32_t rows[2][N_SLOTS]
+        cdef float matches[2][N_SLOTS]
+        cdef float unmatched[2]
+        cdef float cosine, best = -2
+        cdef const Side* side
+        cdef Py_ssize_t s, i, j
+        for s in range(2):
+            side = &self.sides[s]
+            vectors[s] = &side.of.piece_vectors
+            if by_corpus:
+                vectors[s] = &self.words
+            memset(&self.sums[s, 0], 0, vectors[s].width * sizeof(float))
+            for i in range(N_SLOTS):
+                rows[s][i], matches[s][i] = side.only.points[i] if i < side.n_slots else -1, -2
+                if by_corpus and i < side.n_slots:
+                    rows[s][i] = side.of.word_of_piece[rows[s][i]]
+                if rows[s][i] >= 0:
+                    add_row(self.simd, &self.sums[s, 0], 1, vectors[s], rows[s][i])
+            make_unit(self.simd, &self.sums[s, 0], vectors[s].width)
+        for i in range(N_SLOTS):
+            for j in range(N_SLOTS):
+                cosine = 0
+                if rows[0][i] >= 0 and rows[1][j] >= 0:
+                    cosine = dot_rows(self.simd, vectors[0], rows[0][i], vectors[1], rows[1][j])
+                matches[0][i], matches[1][j] = max(matches[0][i], cosine), max(matches[1][j], cosine)
+                best = max(best, cosine)
+        for s in range(2):
+            side, unmatched[s] = &self.sides[s], 0
+            for i in range(side.n_slots):
+                unmatched[s] = max(
+                    unmatched[s], side.of.importance[side.only.points[i]] * (1 - matches[s][i])
+                )
+        to = put(to, self.simd.dot(&self.sums[0, 0], &self.sums[1, 0], vectors[0].width))
+        return put_both(put(to, best), unmatched[0], unmatched[1])
+
+    cdef inline void add_edit(self, uint64_t a, uint64_t b, float value) noexcept nogil:
+        self.edit_columns[self.n_edits], self.edit_values[self.n_edits] = edit_column(a, b), value
+        self.n_edits += 1
+
+    cdef void find_edits(self) noexcept nogil:
+        """Each stem added or replaced, each stem for each other, and the whole edit."""
+        cdef const Side* sides = self.sides
+        cdef uint64_t wholes[2]
+        cdef Py_ssize_t s, i, j, n_crossed = sides[0].n_slots * sides[1].n_slots
+        for s in range(2):
+            wholes[s] = 1
+            for i in range(sides[s].n_slots):
+                self.add_edit(stem_hash(&sides[s], i), 2 if sides[1 - s].n_slots else 1, 1)
+                wholes[s] += stem_hash(&sides[s], i)
+        for i in range(sides[0].n_slots):
+            for j in range(sides[1].n_slots):
+                self.add_edit(stem_hash(&sides[0], i), stem_hash(&sides[1], j), 1 / sqrtf(n_crossed))
+        self.add_edit(wholes[0], wholes[1], 1)
+
+    cdef void find_placed_edits(self) noexcept nogil:
+        """Each unshared stem with a neighbour, both last words, and endings for one another."""
+        cdef const Side* sides = self.sides
+        cdef Py_ssize_t s, i, j, place, n
+        cdef uint64_t stem
+        cdef Text x, y
+        for s in range(2):
+            for i in range(sides[s].n_slots):
+                stem, place = sides[s].of.fingerprints[sides[s].only.points[i]], 0
+                while word_at(&sides[s], place) != stem:
+                    place += 1
+                self.add_edit(join_hashes(word_at(&sides[s], place - 1), stem), 3, 0.5)
+                self.add_edit(join_hashes(stem, word_at(&sides[s], place + 1)), 4, 0.5)
+                x = text_of(sides[s].of.letters, sides[s].only.points[i])
+                if x.n > 4:
+                    self.add_edit(hash_from(x, x.n - 3), 6 if sides[1 - s].n_slots else 5, 0.5)
+        for i in range(sides[0].n_slots):
+            x = text_of(sides[0].of.letters, sides[0].only.points[i])
+            for j in range(sides[1].n_slots):
+                y = text_of(sides[1].of.letters, sides[1].only.points[j])
+                n = common_start(x, y)
+                if n >= 4 and self.n_edits < MOST_EDITS - 1:
+                    self.add_edit(hash_from(x, n), hash_from(y, n), 1)
+        self.add_edit(
+            join_hashes(word_at(&sides[0], size_of(sides[0].of.members, sides[0].row) - 1), 7),
+            join_hashes(word_at(&sides[1], size_of(sides[1].of.members, sides[1].row) - 1), 7),
+            0.5,
+        )
+
+    cdef float* write_edits(self, float* to) noexcept nogil:
+        cdef double sum = 0
+        cdef float each, best = -1e30, worst = 1e30
+        cdef int i
+        for i in range(self.n_edits):
+            each = self.edit_values[i] * self.edit_weights[self.edit_columns[i]]
+            sum, best, worst = sum + each, max(best, each), min(worst, each)
+        return put(put(put(to, sum), best), worst)
+
+    cdef float* write_contrast(self, float* to, const Side* a, const Side* b) noexcept nogil:
+        cdef bint are_opposed = opposes(a, b) or opposes(b, a)
+        cdef bint by_words = are_opposed or is_negated(a) != is_negated(b)
+        cdef Py_ssize_t n_unshared = max(a.only.n, b.only.n)
+        put_both(to, has_trait(a, NUMBER), has_trait(b, NUMBER))
+        put_both(to + 2, has_trait(a, LETTER), has_trait(b, LETTER))
+        to[4], to[5] = by_words, (by_words or to[0] or to[2]) and n_unshared == 1
+        # Unequal numbers of words are more often a respelling: "non-toxic" and "nontoxic".
+        if a.n_han and b.n_han:
+            to[6] = are_opposed and n_unshared <= 3
+        else:
+            to[6] = are_opposed and n_unshared <= 2 and a.only.n == b.only.n
+        to[7] = has_swap(a, b)
+        return to + 8
+
+    cdef float* write_abbreviation(self, float* to, const Side* a, const Side* b) noexcept nogil:
+        """Whether the shorter string spells the longer one's initials."""
+        if a.letters.n > b.letters.n or (
+            a.letters.n == b.letters.n and not sorts_before(a.written, b.written)
+        ):
+            a, b = b, a
+        cdef float initials = likeness(&self.matcher, a.letters, b.initials)
+        cdef bint has_capitals = count_upper(a.written, 1, 8) > 1
+        to = put(put(put(to, initials), initials * has_capitals), has_capitals)
+        return put(to, likeness(&self.matcher, a.initials, b.initials))
+
+    cdef float* write_coverage(self, float* to) noexcept nogil:
+        """How much of what matters in each string is shared."""
+        cdef float covered[2]
+        cdef float weights[2]
+        cdef float top = 0
+        cdef const Side* side
+        cdef Py_ssize_t s, i
+        for s in range(2):
+            side = &self.sides[s]
+            weights[s] = total(side.only, side.of.importance)
+            covered[s] = 1 - share(weights[s], total(side.stems, side.of.importance), 0)
+        for i in range(side.stems.n):
+            if find_stem(&self.sides[0], side.of.fingerprints[side.stems.points[i]]) >= 0:
+                top = max(top, side.of.rarity[side.stems.points[i]])
+        to = put_both(to, covered[0], covered[1])
+        return put(put_both(to, log1pf(weights[0]), log1pf(weights[1])), top)
+
+    cdef float* write_style(self, float* to, const Side* a, const Side* b) noexcept nogil:
+        to = put(to, a.of.caseless[a.row] == b.of.caseless[b.row])
+        to = put_both(
+            to, count_between(a.written, c",", c",") > 0, count_between(b.written, c",", c",") > 0
+        )
+        to = put_both(
+            to,
+            share(count_upper(a.written, 0, a.written.n), a.written.n, 0),
+            share(count_upper(b.written, 0, b.written.n), b.written.n, 0),
+        )
+        return put_both(
+            to, count_between(a.written, c"0", c"9") > 0, count_between(b.written, c"0", c"9") > 0
+        )
+
+    cdef float* write_aligned(self, float* to, Side* a, Side* b) noexcept nogil:
+        """Whether the unshared stems are respellings, clippings or initials of the other side's."""
+        cdef float misspelled[2]
+        cdef float common = common_length(&self.matcher, a.rest, b.rest), initials = 0
+        cdef Side* side
+        cdef Text stem, rest
+        cdef Py_ssize_t s, i
+        for s in range(2):
+            side, rest, misspelled[s] = &self.sides[s], self.sides[1 - s].rest, 0
+            side.spare.n = 0
+            for i in range(side.only.n):
+                add_initial(&side.spare, side.of, side.only.points[i])
+            if side.spare.n > 1:
+                initials = max(initials, likeness(&self.matcher, side.spare, rest))
+            for i in range(side.n_slots):
+                stem = text_of(side.of.letters, side.only.points[i])
+                misspelled[s] = max(misspelled[s], stem.n - common_length(&self.matcher, stem, rest))
+        to = put_both(to, log1pf(misspelled[0]), log1pf(misspelled[1]))
+        return put(put_both(to, share(common, a.rest.n, 0), share(common, b.rest.n, 0)), initials)

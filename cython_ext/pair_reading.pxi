@@ -1,0 +1,243 @@
+# A pair of strings laid out for comparing: their stems and letters, and what they do not share.
+
+cdef enum:
+    N_SLOTS = 4  # the unshared stems of a string that are looked at one by one
+    N_CROWD = 16
+
+
+cdef struct Segment:
+    Py_ssize_t first_row
+    # By string
+    Lists written, members, grams, parts, types
+    const float* gram_scales
+    const int32_t* own
+    const uint8_t* is_linked
+    const uint64_t* caseless
+    const int16_t* crowding
+    Rows vectors
+    # By piece
+    Lists letters, sounds, opposites, groups
+    const int32_t* stems
+    const int32_t* ranks
+    const int32_t* word_of_piece
+    const uint8_t* traits
+    const uint8_t* roles
+    const uint64_t* fingerprints
+    const float* rarity
+    const float* importance
+    Rows piece_vectors
+
+
+cdef Segment segment_of(segment, Py_ssize_t first_row) except *:
+    table, spellings = segment.table, segment.table.spellings
+    cdef const int16_t[:, ::1] crowding = segment.crowding
+    cdef Segment s
+    s.first_row, s.crowding = first_row, &crowding[0, 0]
+    s.written, s.members = lists_of(spellings.written), lists_of(spellings.members)
+    s.grams, s.parts = lists_of(table.inputs.grams), lists_of(table.inputs.parts)
+    s.gram_scales, s.own = floats(table.inputs.gram_scales), ints(table.inputs.own)
+    s.types, s.caseless = lists_of(table.type_hashes), hashes(spellings.caseless)
+    s.is_linked, s.vectors = flags(segment.is_linked.view(np.uint8)), rows_of(segment.vectors)
+    s.letters, s.sounds = lists_of(spellings.letters), lists_of(spellings.sounds)
+    s.opposites, s.groups = lists_of(table.opposites), lists_of(table.groups)
+    s.stems, s.ranks = ints(spellings.stems), ints(spellings.ranks)
+    s.traits, s.fingerprints = flags(spellings.traits), hashes(spellings.fingerprints)
+    s.word_of_piece, s.roles = ints(table.word_of_piece), flags(table.roles)
+    s.rarity, s.importance = floats(table.rarity), floats(segment.importance)
+    s.piece_vectors = rows_of(segment.piece_vectors)
+    return s
+
+
+cdef struct Text:
+    int32_t* points
+    Py_ssize_t n
+
+
+cdef struct Side:
+    const Segment* of
+    Py_ssize_t row  # within its segment
+    Text written
+    Text stems  # the distinct ones, in order
+    Text only  # those that the other side lacks
+    Text letters  # all the stems end to end
+    Text rest  # the unshared ones end to end
+    Text initials
+    Text spare
+    Py_ssize_t n_slots, n_han
+
+
+cdef enum:
+    N_TEXTS = 6  # of a Side, that need room
+
+
+cdef void give_room(Side* side, int32_t* room, Py_ssize_t size) noexcept:
+    side.of, side.row = NULL, -1
+    side.stems.points, side.only.points, side.letters.points = room, room + size, room + 2 * size
+    side.rest.points, side.initials.points = room + 3 * size, room + 4 * size
+    side.spare.points = room + 5 * size
+
+
+cdef inline Text text_of(Lists texts, Py_ssize_t row) noexcept nogil:
+    return Text(<int32_t*>items_of(texts, row), size_of(texts, row))
+
+
+cdef inline void append(Text* to, int32_t item) noexcept nogil:
+    to.points[to.n] = item
+    to.n += 1
+
+
+cdef inline void extend(Text* to, Lists texts, Py_ssize_t row) noexcept nogil:
+    cdef int64_t i
+    for i in range(texts.starts[row], texts.starts[row + 1]):
+        append(to, texts.items[i])
+
+
+cdef inline void add_initial(Text* to, const Segment* s, int32_t piece) noexcept nogil:
+    if s.roles[piece] & LITTLE:
+        return
+    if s.traits[piece] & DIGITS:
+        extend(to, s.letters, piece)
+    else:
+        append(to, items_of(s.letters, piece)[0])
+
+
+cdef inline Py_ssize_t find_stem(const Side* side, uint64_t fingerprint) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(side.stems.n):
+        if side.of.fingerprints[side.stems.points[i]] == fingerprint:
+            return i
+    return -1
+
+
+cdef bint read_side(Side* side, const Segment* s, Py_ssize_t row) noexcept nogil:
+    """Returns whether it differs from the string that the side held."""
+    if side.of == s and side.row == row:
+        return False
+    side.of, side.row, side.written = s, row, text_of(s.written, row)
+    side.stems.n = side.letters.n = side.initials.n = side.n_han = 0
+    cdef int64_t i
+    cdef int32_t piece, stem
+    for i in range(s.members.starts[row], s.members.starts[row + 1]):
+        piece = s.members.items[i]
+        stem = s.stems[piece]
+        extend(&side.letters, s.letters, stem)
+        add_initial(&side.initials, s, piece)
+        side.n_han += s.traits[piece] & HAN
+        if find_stem(side, s.fingerprints[stem]) < 0:
+            append(&side.stems, stem)
+    return True
+
+
+cdef void find_unshared(Side* side, const Side* other) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int32_t stem
+    side.only.n = side.rest.n = 0
+    for i in range(side.stems.n):
+        stem = side.stems.points[i]
+        if find_stem(other, side.of.fingerprints[stem]) < 0:
+            append(&side.only, stem)
+            extend(&side.rest, side.of.letters, stem)
+    side.n_slots = min(side.only.n, <Py_ssize_t>N_SLOTS)
+
+
+cdef Text sorted_letters(Side* side) noexcept nogil:
+    """The stems in alphabetical order, end to end. Uses `spare`."""
+    cdef const Segment* s = side.of
+    cdef const int32_t* members = items_of(s.members, side.row)
+    cdef Py_ssize_t i, n = size_of(s.members, side.row)
+    cdef int32_t least, stem = 0, done = -1
+    side.spare.n = 0
+    while side.spare.n < side.letters.n:
+        least = INT32_MAX
+        for i in range(side.stems.n):
+            if done < s.ranks[side.stems.points[i]] < least:
+                stem = side.stems.points[i]
+                least = s.ranks[stem]
+        for i in range(n):
+            if s.stems[members[i]] == stem:
+                extend(&side.spare, s.letters, stem)
+        done = least
+    return side.spare
+
+
+cdef Text sound(Side* side) noexcept nogil:
+    """The letters, with Han characters in pinyin. Uses `spare`."""
+    cdef const Segment* s = side.of
+    cdef int64_t i
+    side.spare.n = 0
+    for i in range(s.members.starts[side.row], s.members.starts[side.row + 1]):
+        extend(&side.spare, s.sounds, s.stems[s.members.items[i]])
+    return side.spare
+
+
+cdef inline Py_ssize_t common_start(Text a, Text b) noexcept nogil:
+    cdef Py_ssize_t n = 0
+    while n < a.n and n < b.n and a.points[n] == b.points[n]:
+        n += 1
+    return n
+
+
+cdef inline Py_ssize_t common_end(Text a, Text b) noexcept nogil:
+    cdef Py_ssize_t n = 0
+    while n < a.n and n < b.n and a.points[a.n - 1 - n] == b.points[b.n - 1 - n]:
+        n += 1
+    return n
+
+
+cdef inline bint sorts_before(Text a, Text b) noexcept nogil:
+    cdef Py_ssize_t n = common_start(a, b)
+    return n < b.n and (n == a.n or a.points[n] < b.points[n])
+
+
+cdef inline bint overlap(Lists left, Py_ssize_t a, Lists right, Py_ssize_t b) noexcept nogil:
+    cdef int64_t i, j
+    for i in range(left.starts[a], left.starts[a + 1]):
+        for j in range(right.starts[b], right.starts[b + 1]):
+            if left.items[i] == right.items[j]:
+                return True
+    return False
+
+
+cdef struct Matcher:
+    # A small hash table from each character of a block to the bits of its places.
+    int32_t points[256]
+    uint64_t places[256]
+    uint8_t* carries
+
+
+cdef inline int slot_of(const Matcher* matcher, int32_t point) noexcept nogil:
+    cdef int slot = point & 255
+    while matcher.places[slot] and matcher.points[slot] != point:
+        slot = (slot + 1) & 255
+    return slot
+
+
+cdef Py_ssize_t common_length(Matcher* matcher, Text a, Text b) noexcept nogil:
+    """That of the longest common subsequence, found for 64 characters of `a` at a time."""
+    cdef Py_ssize_t i, n, start = 0, length = 0
+    cdef uint64_t unmatched, matches, total
+    cdef uint8_t slots[64]
+    cdef uint8_t carry
+    while start < a.n:
+        n = min(a.n - start, 64)
+        for i in range(n):
+            slots[i] = slot_of(matcher, a.points[start + i])
+            matcher.points[slots[i]] = a.points[start + i]
+            matcher.places[slots[i]] |= <uint64_t>1 << i
+        unmatched = UINT64_MAX
+        for i in range(b.n):
+            matches = unmatched & matcher.places[slot_of(matcher, b.points[i])]
+            carry = matcher.carries[i] if start else 0
+            total = unmatched + matches + carry
+            matcher.carries[i] = total < unmatched or (carry and total == unmatched)
+            unmatched = total | (unmatched - matches)
+        for i in range(n):
+            length += ~unmatched >> i & 1
+            matcher.places[slots[i]] = 0
+        start += 64
+    return length
+
+
+cdef inline float likeness(Matcher* matcher, Text a, Text b) noexcept nogil:
+    """The share of both texts that is in their longest common subsequence."""
+    return 2.0 * common_length(matcher, a, b) / (a.n + b.n) if a.n + b.n else 1

@@ -1,0 +1,102 @@
+/* Dot products of four queries with many rows, a byte to a number, kept where they pass a bar.
+ *
+ * A query's numbers lie within +-63 and every whole product fits 16 bits. So sums may be kept in
+ * 16 bits, wrapping as they go, which makes AVX2 four times as quick as it is on floats.
+ * All variants give exactly the same hits. `width` is a multiple of 32.
+ */
+#ifndef HMT_SCAN_H
+#define HMT_SCAN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define SCAN_QUERIES 4
+
+typedef struct {
+    const int8_t *numbers[SCAN_QUERIES];
+    int16_t totals[SCAN_QUERIES]; /* the sum of each query's numbers */
+    int16_t bars[SCAN_QUERIES];
+} ScanQueries;
+
+typedef struct {
+    int32_t row;
+    int16_t query, score;
+} Hit;
+
+/* Returns the number of hits: products that reach their query's bar. */
+typedef int (*Scan)(Hit *hits, const ScanQueries *queries, const int8_t *codes, int width,
+                    const int32_t *rows, int n_rows);
+
+static int scan_portable(Hit *hits, const ScanQueries *queries, const int8_t *codes, int width,
+                         const int32_t *rows, int n_rows) {
+    int n_hits = 0;
+    for (int i = 0; i < n_rows; i++) {
+        const int8_t *row = codes + (ptrdiff_t)rows[i] * width;
+        for (int16_t q = 0; q < SCAN_QUERIES; q++) {
+            const int8_t *query = queries->numbers[q];
+            uint16_t sum = 0;
+            for (int j = 0; j < width; j++) sum += (uint16_t)(row[j] * query[j]);
+            if ((int16_t)sum >= queries->bars[q]) hits[n_hits++] = (Hit){rows[i], q, (int16_t)sum};
+        }
+    }
+    return n_hits;
+}
+
+#if defined(__GNUC__) && defined(__x86_64__)
+#include <immintrin.h>
+
+#define FOLD(bits, a, b) \
+    _mm256_add_epi16(_mm256_unpacklo_epi##bits(a, b), _mm256_unpackhi_epi##bits(a, b))
+#define BYTES(address) _mm256_loadu_si256((const __m256i *)(address))
+
+__attribute__((target("avx2")))
+static int scan_avx2(Hit *hits, const ScanQueries *queries, const int8_t *codes, int width,
+                     const int32_t *rows, int n_rows) {
+    /* The multiplication takes unsigned rows. Flipping the top bit adds 128, which `excess` undoes. */
+    const __m256i top_bits = _mm256_set1_epi8(-128);
+    __m128i totals = _mm_loadl_epi64((const __m128i *)queries->totals);
+    __m128i bars = _mm_loadl_epi64((const __m128i *)queries->bars);
+    __m128i excess = _mm_slli_epi16(_mm_unpacklo_epi64(totals, totals), 7);
+    bars = _mm_unpacklo_epi64(bars, bars);
+    int n_hits = 0;
+    for (int i = 0; i < n_rows; i += 2) {
+        int n_here = n_rows - i > 1 ? 2 : 1;
+        const int8_t *first = codes + (ptrdiff_t)rows[i] * width;
+        const int8_t *second = codes + (ptrdiff_t)rows[i + n_here - 1] * width;
+        __m256i sums[2 * SCAN_QUERIES];
+        for (int k = 0; k < 2 * SCAN_QUERIES; k++) sums[k] = _mm256_setzero_si256();
+        for (int j = 0; j < width; j += 32) {
+            __m256i a = _mm256_xor_si256(BYTES(first + j), top_bits);
+            __m256i b = _mm256_xor_si256(BYTES(second + j), top_bits);
+            for (int q = 0; q < SCAN_QUERIES; q++) {
+                __m256i query = BYTES(queries->numbers[q] + j);
+                sums[q] = _mm256_add_epi16(sums[q], _mm256_maddubs_epi16(a, query));
+                sums[4 + q] = _mm256_add_epi16(sums[4 + q], _mm256_maddubs_epi16(b, query));
+            }
+        }
+        __m256i low = FOLD(32, FOLD(16, sums[0], sums[1]), FOLD(16, sums[2], sums[3]));
+        __m256i high = FOLD(32, FOLD(16, sums[4], sums[5]), FOLD(16, sums[6], sums[7]));
+        __m256i all = FOLD(64, low, high);
+        __m128i scores = _mm_add_epi16(_mm256_castsi256_si128(all), _mm256_extracti128_si256(all, 1));
+        scores = _mm_sub_epi16(scores, excess);
+        int passed = ~_mm_movemask_epi8(_mm_cmpgt_epi16(bars, scores)) & (n_here == 2 ? 0x5555 : 0x55);
+        if (!passed) continue;
+        int16_t each[2 * SCAN_QUERIES];
+        _mm_storeu_si128((__m128i *)each, scores);
+        for (; passed; passed &= passed - 1) {
+            int k = __builtin_ctz(passed) / 2;
+            hits[n_hits++] = (Hit){rows[i + k / SCAN_QUERIES], (int16_t)(k % SCAN_QUERIES), each[k]};
+        }
+    }
+    return n_hits;
+}
+
+#undef FOLD
+#undef BYTES
+
+static Scan choose_scan(int is_portable) { return is_portable ? scan_portable : scan_avx2; }
+#else
+static Scan choose_scan(int is_portable) { return scan_portable; }
+#endif
+
+#endif

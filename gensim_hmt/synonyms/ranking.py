@@ -1,0 +1,247 @@
+"""A fitted finder's work on strings: finding their rows, scoring pairs and ranking candidates."""
+
+import reprlib
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import repeat
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from gensim_hmt.common.arrays import Positions
+from gensim_hmt.common.blocks import blocks, map_on_threads
+from gensim_hmt.common.errors import InputError
+from gensim_hmt.knowledge.base import KnowledgeBase, are_synonyms, is_linked, loose_synonyms
+from gensim_hmt.terms.fitting import warn_of_unreadable
+from gensim_hmt.terms.index import TermIndex
+from gensim_hmt.terms.reranker import Scorer
+from gensim_hmt.terms.retrieval import Retriever
+from gensim_hmt.text.spelling import MAX_TERM_LENGTH, pieces_of
+from gensim_hmt.text.tokenizer import Tokenizer, extended, keys_of_terms
+
+Ranking = list[tuple[str, float]]
+Probabilities = NDArray[np.float64]
+
+# 1 and 0 are kept for what the terminology itself says.
+_MARGIN = 1e-6
+_PAIRS_AT_ONCE = 4096
+_CANDIDATES_AT_ONCE = 2_000_000
+# A query's known synonyms are found along with new ones and then dropped. Past this many, it is
+# cheaper to leave them out of a search of its own.
+_MANY_KNOWN = 200
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Rows of `index`, which holds as guests those that the terminology lacks."""
+
+    index: TermIndex
+    guests: dict[str, int]
+    rows: Positions | None = None  # None for all the terms
+    is_chosen: NDArray[np.bool_] | None = None  # the same, for each of the terms
+
+
+class Ranker:
+    """The index has a row for each of `kb.terms`. Nothing changes after it is made."""
+
+    def __init__(
+        self,
+        kb: KnowledgeBase,
+        tokenizer: Tokenizer,
+        index: TermIndex,
+        retriever: Retriever,
+        scorer: Scorer,
+        workers: int,
+    ) -> None:
+        self.kb, self.tokenizer, self.index = kb, tokenizer, index
+        self.retriever, self.scorer, self.workers = retriever, scorer, workers
+        self.row_of_term = dict(zip(kb.terms, range(len(kb)), strict=True))
+        # Of several spellings with one key, the first.
+        keys = keys_of_terms(tokenizer).values()
+        self._row_of_key = dict(zip(reversed(list(keys)), range(len(kb) - 1, -1, -1), strict=True))
+        self.different = {pair for a, b in kb.non_synonym_pairs for pair in ((a, b), (b, a))}
+        # The last place stands for all guests.
+        self._has_verdicts = np.array([*map(is_linked, repeat(kb), kb), False])
+        self._has_verdicts[[self.row_of_term[term] for term, _ in self.different]] = True
+
+    def adding(self, more: KnowledgeBase, same_ids: str | None) -> Self:
+        kb = self.kb.merge(more, same_ids=same_ids)
+        tokenizer, new = extended(self.tokenizer, kb), kb.terms[len(self.kb) :]
+        warn_of_unreadable([term for term in new if not pieces_of(term)])
+        index, keys = self.index, keys_of_terms(tokenizer)
+        mates = (
+            term
+            for id_ in more.concepts
+            if id_ in self.kb.concepts
+            for term in kb.concepts[id_].terms
+        )
+        touched = (term for term in (*more, *mates) if term in self.kb)
+        if any(kb.types_of(term) != self.kb.types_of(term) for term in touched):
+            index = index.with_types(list(map(kb.types_of, self.kb)))
+        types = list(map(kb.types_of, new))
+        index = index.with_terms(new, [keys[term] for term in new], types, self.workers)
+        return type(self)(kb, tokenizer, index, self.retriever, self.scorer, self.workers)
+
+    def resolve(self, text: Any) -> str:
+        """The terminology's spelling of `text`, or else `text` itself."""
+        if not isinstance(text, str):
+            raise InputError(f"A term must be a string, not {reprlib.repr(text)}.")
+        if text in self.row_of_term:
+            return str(text)
+        if len(text) > MAX_TERM_LENGTH:
+            raise InputError(
+                f"A term can have {MAX_TERM_LENGTH:,} characters, but {reprlib.repr(text)} has "
+                f"{len(text):,}. Give a term, not a passage."
+            )
+        key = self.tokenizer.key(text)
+        row = self._row_of_key.get(key) if key else None
+        return str(text).strip() if row is None else self.kb.terms[row]
+
+    def locate(
+        self, texts: Sequence[Any], known: Candidates | None = None
+    ) -> tuple[Candidates, Positions]:
+        """`known` with any of `texts` that it lacks as guests, and the row of each text."""
+        known = known or Candidates(self.index, {})
+        new: dict[str, int] = {}
+        n_rows = len(known.index)
+
+        def find(text: Any) -> int:
+            term = self.resolve(text)
+            row = self.row_of_term.get(term, known.guests.get(term))
+            return new.setdefault(term, n_rows + len(new)) if row is None else row
+
+        rows = np.fromiter(map(find, texts), np.intp, len(texts))
+        if not new:
+            return known, rows
+        keys = list(map(self.tokenizer.key, new))
+        index = known.index.with_guests(list(new), keys, [()] * len(new), self.workers)
+        return replace(known, index=index, guests=known.guests | new), rows
+
+    def candidates(self, among: Sequence[Any] | None, types: Collection[str]) -> Candidates:
+        """Those of `among`, by default all terms, that have one of `types` if any are given."""
+        if among is None and not types:
+            return Candidates(self.index, {})
+        among = self.kb.terms if among is None else among
+        if types:
+            terms = map(self.resolve, among)
+            among = [t for t in terms if any(name in types for name in self.kb.types_of(t))]
+        found, rows = self.locate(among)
+        rows = rows[np.sort(np.unique(rows, return_index=True)[1])]
+        is_chosen = np.zeros(len(self.kb), bool)
+        is_chosen[rows[rows < len(self.kb)]] = True
+        return replace(found, rows=rows, is_chosen=is_chosen)
+
+    def verdict(self, first: str, second: str) -> bool | None:
+        """Whether the terminology has these for synonyms, or None if it does not say."""
+        if first == second or are_synonyms(self.kb, first, second):
+            return True
+        return False if (first, second) in self.different else None
+
+    def score(self, index: TermIndex, first: Positions, second: Positions) -> Probabilities:
+        if not len(first):
+            return np.zeros(0)
+        index = index.with_crowding(np.concatenate([first, second]), self.workers)
+
+        def score_block(block: slice) -> Probabilities:
+            logits = self.scorer.logits(index, first[block], second[block])
+            return _MARGIN + (1 - 2 * _MARGIN) * expit(logits.astype(np.float64))
+
+        each = map_on_threads(score_block, blocks(len(first), _PAIRS_AT_ONCE), self.workers)
+        scores = np.concatenate(list(each))
+        for rows in (first, second):
+            scores[~index.gather(lambda segment: segment.table.is_readable, rows)] = 0
+        scores[first == second] = 1
+        terms, has_verdicts = self.kb.terms, self._has_verdicts
+        asked = has_verdicts.take(first, mode="clip") & has_verdicts.take(second, mode="clip")
+        for pair, a, b in zip(
+            np.flatnonzero(asked), first[asked].tolist(), second[asked].tolist(), strict=True
+        ):
+            if (verdict := self.verdict(terms[a], terms[b])) is not None:
+                scores[pair] = verdict
+        return scores
+
+    def score_pairs(self, pairs: Sequence[Sequence[Any]]) -> Probabilities:
+        scores = np.zeros(len(pairs))
+        for block in blocks(len(pairs), 200_000):
+            located, rows = self.locate([text for pair in pairs[block] for text in pair])
+            scores[block] = self.score(located.index, rows[::2], rows[1::2])
+        return scores
+
+    def rank(
+        self, queries: Sequence[Any], among: Candidates, topn: int, with_known: bool
+    ) -> list[Ranking]:
+        # One more, since a query finds itself.
+        k = min(max(self.retriever.n_candidates, topn) + 1, len(among.index))
+        rankings = []
+        for block in blocks(len(queries), max(_CANDIDATES_AT_ONCE // (k + _MANY_KNOWN), 1)):
+            located, rows = self.locate(queries[block], among)
+            rankings += self._rank(rows, located, k, topn, with_known)
+        return rankings
+
+    def _rank(
+        self, queries: Positions, among: Candidates, k: int, topn: int, with_known: bool
+    ) -> list[Ranking]:
+        rankings: list[Ranking] = [[] for _ in queries]
+        n_known = np.zeros(len(queries), np.intp)
+        # Queries that need a search, by the rows that it has to leave out.
+        searches: dict[tuple[int, ...], list[int]] = {}
+        known_of = _KnownSynonymRows(self, among)
+        for place, query in enumerate(queries.tolist()):
+            known = known_of(query) if self._has_verdicts[min(query, len(self.kb))] else ()
+            if with_known:
+                others = [row for row in known[: topn + 1] if row != query][:topn]
+                rankings[place] = [(self.kb.terms[row], 1.0) for row in others]
+            if len(rankings[place]) < topn:
+                is_many = len(known) > _MANY_KNOWN
+                n_known[place] = 0 if is_many else len(known) - (query in known)
+                searches.setdefault(known if is_many else (), []).append(place)
+        for left_out, each in searches.items():
+            places, rows = np.array(each), among.rows
+            if left_out:
+                rows = np.arange(len(self.kb)) if rows is None else rows
+                rows = rows[~np.isin(rows, left_out)]
+            # Known synonyms must not use up the places of new ones.
+            wanted = k + n_known[places]
+            asking, found = self.retriever.retrieve(
+                among.index, queries[places], rows, wanted, self.workers
+            )
+            scores = self.score(among.index, queries[places[asking]], found)
+            for place, hit in _best(places[asking], found, scores, topn, among.index):
+                rankings[place].append(hit)
+        return [ranking[:topn] for ranking in rankings]
+
+
+class _KnownSynonymRows:
+    """A term's known synonyms among some candidates, perhaps with the term itself.
+
+    The terms of one concept share the answer, so that a large concept is read only once.
+    """
+
+    def __init__(self, ranker: Ranker, among: Candidates) -> None:
+        self._ranker, self._is_chosen = ranker, among.is_chosen
+        self._found: dict[tuple[tuple[str, ...], ...], tuple[int, ...]] = {}
+
+    def __call__(self, row: int) -> tuple[int, ...]:
+        kb = self._ranker.kb
+        concepts, loose = kb.concepts_of(kb.terms[row]), loose_synonyms(kb, kb.terms[row])
+        name = tuple(concept.id for concept in concepts), loose
+        if name not in self._found:
+            terms = dict.fromkeys([*(term for c in concepts for term in c.terms), *loose])
+            rows = map(self._ranker.row_of_term.__getitem__, terms)
+            is_chosen = self._is_chosen
+            self._found[name] = tuple(r for r in rows if is_chosen is None or is_chosen[r])
+        return self._found[name]
+
+
+def _best(
+    places: Positions, found: Positions, scores: Probabilities, topn: int, index: TermIndex
+) -> Iterable[tuple[int, tuple[str, float]]]:
+    """For each place, up to `topn` of the pairs that the terminology is silent on, best first."""
+    order = np.flatnonzero((scores > 0) & (scores < 1))
+    order = order[np.lexsort((-scores[order], places[order]))]
+    ranks = np.arange(len(order)) - np.searchsorted(places[order], places[order])
+    order = order[ranks < topn]
+    hits = zip(index.texts(found[order]), scores[order].tolist(), strict=True)
+    return zip(places[order].tolist(), hits, strict=True)

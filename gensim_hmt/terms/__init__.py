@@ -1,0 +1,1 @@
+"""The term engine: reading, encoding, searching and comparing the strings of a terminology."""

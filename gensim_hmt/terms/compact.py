@@ -1,0 +1,92 @@
+"""Vectors in one byte a number."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gensim_hmt.common.archive import Schema
+from gensim_hmt.common.arrays import Floats
+from gensim_hmt.terms._search import CODE_LENGTH
+
+Codes = NDArray[np.int8]
+
+_ROWS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class CompactRows:
+    """Row `i` is `values[i] * scales[i]`. The values are float32 only if they were saved so."""
+
+    values: np.ndarray  # Codes or Floats
+    scales: Floats
+
+    def __post_init__(self) -> None:
+        if self.values.ndim != 2 or self.scales.shape != self.values.shape[:1]:
+            raise ValueError("some vectors do not fit their scales")
+        if self.values.dtype not in (np.int8, np.float32):
+            raise ValueError(f"some vectors are of {self.values.dtype}")
+
+    @classmethod
+    def exact(cls, rows: Floats) -> Self:
+        return cls(np.ascontiguousarray(rows), np.ones(len(rows), np.float32))
+
+    @classmethod
+    def rounded(cls, rows: Floats) -> Self:
+        """Each row over the whole range of a byte."""
+        scales = np.maximum(rows.max(axis=1, initial=0), -rows.min(axis=1, initial=0)) / 127
+        return cls(_round(rows, reciprocals(scales)), scales)
+
+    @classmethod
+    def of_unit(cls, rows: Floats) -> Self:
+        """Unit rows as the codes that a search reads, scaled so that they stay of unit length."""
+        codes = search_codes(rows)
+        squares = np.einsum("ij,ij->i", codes, codes, dtype=np.float32, casting="unsafe")
+        return cls(codes, reciprocals(np.sqrt(squares)))
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        values, scales = [part.values for part in parts], [part.scales for part in parts]
+        if len(parts) == 1:
+            return parts[0]
+        return cls(np.concatenate(values), np.concatenate(scales))
+
+    @property
+    def is_exact(self) -> bool:
+        return self.values.dtype == np.float32
+
+    @property
+    def width(self) -> int:
+        return self.values.shape[1]
+
+    def take(self, rows: Any) -> Self:
+        return type(self)(self.values[rows], self.scales[rows])
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Any) -> Floats:
+        return np.asarray(self.values[rows] * self.scales[rows][..., None], np.float32)
+
+
+COMPACT_ROWS = Schema(CompactRows, {"values": "values", "scales": "scales"})
+
+
+def search_codes(unit_rows: Floats) -> Codes:
+    return _round(unit_rows, np.full(len(unit_rows), CODE_LENGTH, np.float32))
+
+
+def reciprocals(values: Floats) -> Floats:
+    """0 for 0."""
+    return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
+
+
+def _round(rows: Floats, factors: Floats) -> Codes:
+    codes = np.empty(rows.shape, np.int8)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        block = slice(start, start + _ROWS_AT_ONCE)
+        scaled = rows[block] * factors[block, None]
+        codes[block] = np.rint(scaled, out=scaled).clip(-127, 127, out=scaled)
+    return codes

@@ -1,0 +1,93 @@
+"""The reranker's examples, gathered from concepts that the encoder never saw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gensim_hmt.common.arrays import Floats, Positions
+from gensim_hmt.terms.features import tabulate
+from gensim_hmt.terms.index import TermIndex
+from gensim_hmt.terms.known import KnownSynonyms
+from gensim_hmt.terms.retrieval import Retriever, distinct_pairs
+
+_N_FOLDS = 5
+_ENOUGH_QUERIES = 7000
+_ENOUGH_TERMS = 350_000  # summed over the folds, whose time goes with the terminology's size
+_MAX_QUERIES_PER_GROUP = 6
+_STRAY_SHARE = 0.08
+_N_LINKED_CANDIDATES = 16
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labelled pairs. Those that a search would not have found teach, but do not calibrate."""
+
+    table: Floats
+    labels: NDArray[np.bool_]
+    is_retrieved: NDArray[np.bool_]
+    families: Positions  # of the queries
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([part.table for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+            np.concatenate([part.is_retrieved for part in parts]),
+            np.concatenate([part.families for part in parts]),
+        )
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A fifth of the concepts hidden, and single terms of some others, to be searched for."""
+
+    everything: KnownSynonyms
+    taught: KnownSynonyms
+    queries: Positions  # terms of the hidden concepts
+    strays: Positions  # terms taken from concepts that are taught
+    different: Positions  # hidden pairs that are known to differ
+
+    def examples(
+        self, index: TermIndex, names: Sequence[str], retriever: Retriever, rng: np.random.Generator
+    ) -> Examples:
+        """`index` has learned only what is `taught`."""
+        pool, linked = np.flatnonzero(~self.taught.is_linked), np.flatnonzero(self.taught.is_linked)
+
+        def search(queries: Positions, among: Positions, k: int) -> Positions:
+            asking, found = retriever.retrieve(index, queries, among, k)
+            return np.column_stack([queries[asking], found])
+
+        # The encoder has drawn linked terms together, so they need examples of their own: some
+        # queries belong to one of their concepts, and more belong to none.
+        newcomers = np.append(self.strays, self.queries[: 2 * len(self.strays)])
+        among_free = search(self.queries, pool, retriever.n_candidates)
+        among_linked = search(newcomers, linked, _N_LINKED_CANDIDATES)
+        retrieved = distinct_pairs(np.vstack([among_free, among_linked]))
+        # Synonyms that the search missed are left out: they look like random pairs, and would teach
+        # the reranker to believe in those.
+        asking = np.repeat(self.queries, 3)
+        random = np.column_stack([asking, rng.choice(pool, len(asking))])
+        first, second = distinct_pairs(np.vstack([retrieved, random, self.different])).T
+        return Examples(
+            table=tabulate(index, names, first, second),
+            labels=self.everything.are_synonyms(first, second),
+            is_retrieved=np.arange(len(first)) < len(retrieved),
+            families=self.everything.families[first],
+        )
+
+
+def choose_folds(known: KnownSynonyms, rng: np.random.Generator) -> list[Fold]:
+    """As many as give enough queries, or as there is time for."""
+    folds: list[Fold] = []
+    for rest, held in known.split(_N_FOLDS, rng):
+        queries = held.draw_terms(_MAX_QUERIES_PER_GROUP, rng)[: 2 * _ENOUGH_QUERIES]
+        taught, strays = rest.detach(_STRAY_SHARE, rng)
+        if len(queries) and taught.n_synonym_families > 1:
+            folds.append(Fold(known, taught, queries, strays[:_ENOUGH_QUERIES], held.different))
+        n_queries = sum(len(fold.queries) for fold in folds)
+        if n_queries >= _ENOUGH_QUERIES or len(folds) * len(known.is_linked) >= _ENOUGH_TERMS:
+            break
+    return folds

@@ -1,0 +1,176 @@
+"""Everything that is learned from a terminology's synonyms, in order."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from gensim_hmt.common.blocks import map_on_threads
+from gensim_hmt.common.errors import InputError
+from gensim_hmt.common.progress import progress_bar
+from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.terms.encoders import NgramEncoder
+from gensim_hmt.terms.evidence import Evidence
+from gensim_hmt.terms.examples import Examples, Fold, choose_folds
+from gensim_hmt.terms.features import features_for
+from gensim_hmt.terms.grams import GramWeights
+from gensim_hmt.terms.index import TermIndex
+from gensim_hmt.terms.known import KnownSynonyms
+from gensim_hmt.terms.pretrained import PretrainedEncoder
+from gensim_hmt.terms.reranker import Reranker
+from gensim_hmt.terms.retrieval import Retriever
+from gensim_hmt.terms.spellings import Spellings
+from gensim_hmt.terms.table import Lexicon, TermTable
+from gensim_hmt.terms.teaching import Teacher
+from gensim_hmt.terms.words import CorpusWords
+from gensim_hmt.text.contrasts import Contrasts
+from gensim_hmt.text.spelling import MAX_TERM_LENGTH, pieces_of
+from gensim_hmt.text.units import singular
+
+logger = logging.getLogger(__name__)
+
+LEAST_SYNONYM_SETS = 30
+_MOST_VARIANTS = 0.6
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What an index knows besides its terminology."""
+
+    words: CorpusWords
+    evidence: Evidence
+    contrasts: Contrasts
+    pretrained: PretrainedEncoder | None
+
+
+def fit_index(
+    kb: KnowledgeBase,
+    keys: Sequence[str],
+    known: KnownSynonyms | None,
+    sources: Sources,
+    rng: np.random.Generator,
+    *,
+    workers: int,
+    progress: bool,
+) -> tuple[TermIndex, Reranker]:
+    """A row for each of `kb.terms`. The result does not depend on the number of `workers`."""
+    # On products this small, BLAS threads only wait on each other and on ours.
+    with threadpool_limits(1), _Progress(progress) as steps:
+        table, lexicon = _read_terms(kb, keys, sources, steps)
+        pretrained = sources.pretrained
+        with threadpool_limits(workers):
+            vectors = () if pretrained is None else (pretrained.encode(table, progress=progress),)
+        untrained = NgramEncoder.untrained(lexicon, rng)
+        teacher = Teacher(table, untrained, pretrained, vectors, steps.advance)
+        if known is None or _are_mere_variants(kb, known):
+            steps.expect(teacher.n_ticks(known))
+            return teacher.index(known, rng, workers), Reranker.unlearned(pretrained is not None)
+
+        folds, names = choose_folds(known, rng), features_for(lexicon, pretrained is not None)
+        steps.expect((len(folds) + 1) * teacher.n_ticks(known) + len(folds) + 1)
+        workers_each = max(workers // (len(folds) + 1), 1)
+
+        def search_fold(fold: Fold, rng: np.random.Generator) -> Examples:
+            index = teacher.index(fold.taught, rng, workers_each)
+            examples = fold.examples(index, names, Retriever(), rng)
+            steps.advance()
+            return examples
+
+        jobs: list[Callable[..., Any]] = [partial(search_fold, fold) for fold in folds]
+        jobs.append(partial(teacher.index, known, workers=workers_each))
+        seeded = [partial(job, own) for job, own in zip(jobs, rng.spawn(len(jobs)), strict=True)]
+        *examples, index = map_on_threads(lambda job: job(), seeded, workers, steps.stop)
+        reranker = Reranker.train(names, Examples.joined(examples), rng, workers)
+        steps.advance()
+    return index, reranker
+
+
+def learnable_synonyms(kb: KnowledgeBase) -> KnownSynonyms | None:
+    """None, with a warning, if they are too few to learn from."""
+    if not kb:
+        raise InputError("The terminology has no term with a letter or digit. Add some terms.")
+    known = KnownSynonyms.of(kb)
+    if known.n_synonym_families >= LEAST_SYNONYM_SETS:
+        return known
+    logger.warning(
+        "The terminology has %d separate sets of synonyms, and learning needs %d. Pairs get an "
+        "unlearned score from 0 to 1, which is no probability.",
+        known.n_synonym_families,
+        LEAST_SYNONYM_SETS,
+    )
+    return None
+
+
+def warn_of_unreadable(terms: Sequence[str]) -> None:
+    if terms:
+        logger.warning(
+            "%d term(s) have no letter or digit, or over %d characters, and get no new synonyms. "
+            "The first is %.40r.",
+            len(terms),
+            MAX_TERM_LENGTH,
+            terms[0],
+        )
+
+
+class _Progress:
+    """One bar for several threads. Once `stop` is set, they end at their next step."""
+
+    def __init__(self, show: bool) -> None:
+        self._bar = progress_bar(show, "Fitting", "steps")
+        self._lock, self.stop = threading.Lock(), threading.Event()
+
+    def __enter__(self) -> "_Progress":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._bar.close()
+
+    def expect(self, n_more: int) -> None:
+        self._bar.total = self._bar.n + n_more
+        self._bar.refresh()
+
+    def advance(self) -> None:
+        if self.stop.is_set():
+            raise KeyboardInterrupt
+        with self._lock:
+            self._bar.update()
+
+
+def _read_terms(
+    kb: KnowledgeBase, keys: Sequence[str], sources: Sources, steps: _Progress
+) -> tuple[TermTable, Lexicon]:
+    spellings = Spellings.of(kb.terms)
+    unread = [kb.terms[row] for row in np.flatnonzero(spellings.members.sizes == 0)]
+    if len(unread) == len(kb):
+        raise InputError("The terminology has no term with a letter or digit. Add some terms.")
+    warn_of_unreadable(unread)
+    steps.advance()
+    grams = GramWeights.count(spellings)
+    lexicon = Lexicon(grams, sources.words, sources.contrasts, sources.evidence)
+    table = lexicon.read(kb.terms, keys, list(map(kb.types_of, kb)), spellings)
+    steps.advance()
+    return table, lexicon
+
+
+def _are_mere_variants(kb: KnowledgeBase, known: KnownSynonyms) -> bool:
+    """Whether in most sets two terms, drawn at random, have the same words. Warns if so."""
+    rng = np.random.default_rng(0)
+    pairs = known.draw_pairs(known.draw_groups(1, rng)[:2000], rng).tolist()
+
+    def words_of(row: int) -> str:
+        return "".join(sorted(map(singular, pieces_of(kb.terms[row]))))
+
+    share = np.mean([words_of(a) == words_of(b) for a, b in pairs])
+    if share > _MOST_VARIANTS:
+        logger.warning(
+            "%.0f%% of the known synonyms are mere spelling variants, from which a reranker would "
+            "learn to refuse all others. Pairs get an unlearned score from 0 to 1, which is no "
+            "probability.",
+            100 * share,
+        )
+    return bool(share > _MOST_VARIANTS)

@@ -1,0 +1,73 @@
+"""Lists of different lengths in two flat arrays, as the kernels read them."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gensim_hmt.common.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Lists:
+    """List `i` is `items[starts[i] : starts[i + 1]]`."""
+
+    items: Ints
+    starts: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, lists: Iterable[Iterable[int]]) -> Self:
+        items, starts = array("i"), array("q", [0])
+        for row in lists:
+            items.extend(row)
+            starts.append(len(items))
+        return cls(np.array(items, np.int32), np.array(starts, np.int64))
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> Self:
+        """Each text's code points."""
+        points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<i4")
+        return cls(points, np.cumsum([0, *map(len, texts)], dtype=np.int64))
+
+    @classmethod
+    def by_label(cls, labels: np.ndarray, n_labels: int) -> Self:
+        """For each label, the rows of `labels` that hold it. A row may hold several."""
+        order = np.argsort(labels, axis=None, kind="stable")
+        rows = order // labels.shape[1] if labels.ndim == 2 else order
+        sizes = np.bincount(labels.ravel(), minlength=n_labels)
+        return cls(rows.astype(np.int32), np.append(0, np.cumsum(sizes, dtype=np.int64)))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        return self.starts[1:] - self.starts[:-1]
+
+    def take(self, rows: np.ndarray) -> Self:
+        sizes = self.starts[rows + 1] - self.starts[rows]
+        starts = np.append(0, np.cumsum(sizes))
+        places = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], sizes)
+        return type(self)(self.items[places], starts)
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """The sum for each list, of `values` that stand for the items in order."""
+        return self._reduce(np.add, values)
+
+    def maxima(self, values: np.ndarray) -> np.ndarray:
+        """Like `sums`; 0 for an empty list."""
+        return self._reduce(np.maximum, values)
+
+    def _reduce(self, operation: np.ufunc, values: np.ndarray) -> np.ndarray:
+        is_filled, results = self.sizes > 0, np.zeros(len(self), values.dtype)
+        results[is_filled] = operation.reduceat(values, self.starts[:-1][is_filled])
+        return results
+
+    def as_matrix(self, weights: Floats) -> sparse.csr_array:
+        """lists x len(weights), with each item's weight in its column."""
+        cells = weights[self.items], self.items, self.starts
+        return sparse.csr_array(cells, (len(self), len(weights)), copy=True)

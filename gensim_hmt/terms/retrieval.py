@@ -1,0 +1,115 @@
+"""The first step of a search: the few candidates that are worth scoring."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gensim_hmt.common.archive import Schema
+from gensim_hmt.common.arrays import Positions
+from gensim_hmt.common.blocks import blocks, map_on_threads
+from gensim_hmt.terms.index import TermIndex
+from gensim_hmt.terms.neighbours import Search
+
+
+@dataclass(frozen=True)
+class Retriever:
+    n_candidates: int = 40
+    widening: int = 3  # so many times as many are looked at, before types count
+    same_type_bonus: float = 0.08  # added to the cosine
+    max_aliases: int = 5
+
+    def retrieve(
+        self,
+        index: TermIndex,
+        queries: Positions,
+        among: Positions | None,
+        k: int | Positions,
+        workers: int = 1,
+        count_done: Callable[[float], object] = lambda n_queries: None,
+    ) -> tuple[Positions, Positions]:
+        """(positions in `queries`, rows): the `k` nearest by each encoder, and any aliases.
+
+        `among` is by default all the terms. Pairs come in the order of their queries.
+        """
+        wanted = np.broadcast_to(k, len(queries))
+        found = [self._find_aliases(index, queries, among)]
+        for space in range(index.n_spaces):
+            search = index.search(among, len(queries), space, workers)
+            for n_done, asking, rows in self._find_nearest(
+                index, search, space, queries, wanted, workers
+            ):
+                found.append((asking, rows))
+                count_done(n_done / index.n_spaces)
+        pairs = np.sort(np.concatenate([asking << 32 | rows for asking, rows in found]))
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        return pairs >> 32, pairs & 0xFFFFFFFF
+
+    def _find_nearest(
+        self,
+        index: TermIndex,
+        search: Search,
+        space: int,
+        queries: Positions,
+        wanted: Positions,
+        workers: int,
+    ) -> Iterator[tuple[int, Positions, Positions]]:
+        """For each block of queries, its size and its pairs."""
+
+        def kinds_of(rows: Positions) -> np.ndarray:
+            return index.gather(lambda segment: segment.table.kinds, rows)
+
+        def find(asking: Positions) -> tuple[int, Positions, Positions]:
+            k, vectors = wanted[asking, None], index.vectors(queries[asking], space)
+            near, cosines = search.nearest(vectors, self.widening * int(k.max(initial=0)))
+            ranks, kinds = np.arange(near.shape[1]), kinds_of(queries[asking, None])
+            cosines += self.same_type_bonus * ((kinds_of(near.clip(0)) == kinds) & (kinds != 0))
+            # What a query finds must not depend on how many its neighbours in the block want.
+            cosines[(ranks >= self.widening * k) | (near < 0)] = -np.inf
+            near = np.take_along_axis(near, np.argsort(-cosines, axis=1, kind="stable"), 1)
+            is_kept = (ranks < k) & (near >= 0)
+            return len(asking), np.repeat(asking, is_kept.sum(axis=1)), near[is_kept]
+
+        order = np.argsort(wanted, kind="stable")
+        parts = (order[block] for block in blocks(len(order), search.queries_at_once))
+        return map_on_threads(find, parts, workers)
+
+    def _find_aliases(
+        self, index: TermIndex, queries: Positions, among: Positions | None
+    ) -> tuple[Positions, Positions]:
+        def keys_of(rows: Positions) -> np.ndarray:
+            return index.gather(lambda segment: segment.table.evidence_rows, rows)
+
+        evidence = index.lexicon.evidence
+        attested = [
+            (asking, alias)
+            for asking, key in enumerate(keys_of(queries).tolist())
+            for alias in evidence.partners.get(key, [])[: self.max_aliases]
+        ]
+        asking, aliases = np.array(attested, np.intp).reshape(-1, 2).T
+        if not attested:
+            return asking, aliases
+        # Of several spellings with one key, the first. The last place takes those with no key.
+        backwards = (np.arange(index.n_terms) if among is None else among)[::-1]
+        row_of_key = np.full(len(evidence.keys) + 1, -1, np.intp)
+        row_of_key[keys_of(backwards)] = backwards
+        rows = row_of_key[aliases]
+        return asking[rows >= 0], rows[rows >= 0]
+
+
+RETRIEVER = Schema(
+    Retriever,
+    {
+        "n_candidates": "n_candidates",
+        "widening": "widening",
+        "same_type_bonus": "same_type_bonus",
+        "max_aliases": "max_aliases",
+    },
+)
+
+
+def distinct_pairs(pairs: Positions) -> Positions:
+    """In order, without repeats either way round, or a row paired with itself."""
+    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+    codes = np.minimum(*pairs.T) << 32 | np.maximum(*pairs.T)
+    return pairs[np.sort(np.unique(codes, return_index=True)[1])]

@@ -1,0 +1,96 @@
+"""Strings cut into pieces, with each distinct piece described once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import count
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gensim_hmt.common.arrays import Ints
+from gensim_hmt.common.normalize import normalize
+from gensim_hmt.terms._grams import fingerprints
+from gensim_hmt.terms.lists import Lists
+from gensim_hmt.text.spelling import pieces_of
+from gensim_hmt.text.units import is_han, singular
+
+Fingerprints = NDArray[np.uint64]
+
+# The bits of `traits`, as cython_ext/terms.pxd reads them.
+_HAN, _DIGITS, _NUMBER, _LETTER = 1, 2, 4, 8
+
+
+@dataclass(frozen=True)
+class Spellings:
+    # For each string
+    written: Lists  # its code points
+    caseless: Fingerprints  # equal for strings that differ only in case or spacing
+    members: Lists  # its pieces, as positions in `pieces`
+    room: int  # no string, spelled out in letters or in sounds, is longer
+    # For each piece. A piece's stem is a piece too.
+    pieces: list[str]
+    letters: Lists
+    sounds: Lists  # pinyin for a Han character, and otherwise its letters
+    fingerprints: Fingerprints
+    stems: Ints
+    ranks: Ints  # in alphabetical order
+    traits: NDArray[np.uint8]
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        number: defaultdict[str, int] = defaultdict(count().__next__)
+        members = Lists.of(map(number.__getitem__, pieces_of(text)) for text in texts)
+        stems = [number[singular(piece)] for piece in list(number)]
+        pieces = list(number)
+        letters, written = Lists.of_texts(pieces), Lists.of_texts(texts)
+        traits = np.array(list(map(_traits_of, pieces)), np.uint8)
+        has_sounds = (traits & _HAN).any()
+        sounds = Lists.of_texts(list(map(sound_of, pieces))) if has_sounds else letters
+        ranks = np.empty(len(pieces), np.int32)
+        ranks[sorted(range(len(pieces)), key=pieces.__getitem__)] = np.arange(len(pieces))
+        spelled_out = members.sums((letters.sizes + sounds.sizes)[members.items])
+        return cls(
+            written=written,
+            caseless=fingerprints_of([" ".join(normalize(t).casefold().split()) for t in texts]),
+            members=members,
+            room=int(max(spelled_out.max(initial=0), written.sizes.max(initial=0))),
+            pieces=pieces,
+            letters=letters,
+            sounds=sounds,
+            fingerprints=fingerprints(letters),
+            stems=np.array([*stems, *range(len(stems), len(pieces))], np.int32),
+            ranks=ranks,
+            traits=traits,
+        )
+
+    def piece_by_piece(self) -> Self:
+        """With each piece as the one member of a string, for reading the pieces' own n-grams."""
+        n_pieces = len(self.pieces)
+        starts = np.arange(n_pieces + 1, dtype=np.int64)
+        return replace(self, members=Lists(np.arange(n_pieces, dtype=np.int32), starts))
+
+
+def fingerprints_of(texts: Sequence[str]) -> Fingerprints:
+    return fingerprints(Lists.of_texts(texts))
+
+
+def sound_of(piece: str) -> str:
+    return _pinyin(piece) if is_han(piece) else piece
+
+
+@cache
+def _pinyin(character: str) -> str:
+    from pypinyin import lazy_pinyin  # slow to import, and English needs none
+
+    return lazy_pinyin(character)[0]
+
+
+def _traits_of(piece: str) -> int:
+    if piece[0].isdigit():
+        return _NUMBER | _DIGITS if piece.isdigit() else _NUMBER
+    if piece.isascii():
+        return _LETTER if len(piece) == 1 and piece.islower() else 0
+    return _HAN if is_han(piece) else 0

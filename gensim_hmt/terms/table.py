@@ -1,0 +1,129 @@
+"""All that no learned part affects about some strings, worked out once for all their pairs."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gensim_hmt.common.arrays import Floats, Ints
+from gensim_hmt.terms.evidence import Evidence
+from gensim_hmt.terms.grams import GramWeights
+from gensim_hmt.terms.lists import Lists
+from gensim_hmt.terms.spellings import Spellings
+from gensim_hmt.terms.words import CorpusWords
+from gensim_hmt.text.contrasts import Contrasts
+
+Types = tuple[str, ...]
+
+LITTLE_WORDS = ("of", "the", "and", "in", "for", "to", "with")
+# The bits of `roles`, as cython_ext/terms.pxd reads them.
+_LITTLE, _NEGATION, _DIRECTION = 1, 2, 4
+
+
+@dataclass(frozen=True)
+class EncoderInputs:
+    """A row for each string."""
+
+    grams: Lists
+    gram_scales: Floats  # times an n-gram's idf, its weight in the string
+    own: Ints  # the string's own row of the corpus's words, or -1
+    parts: Lists  # the corpus's words within it
+
+
+@dataclass(frozen=True)
+class TermTable:
+    """A string is known by its row, so two rows may hold the same spelling."""
+
+    # For each string
+    terms: Sequence[str]
+    keys: Sequence[str]
+    types: Sequence[Types]
+    type_hashes: Lists
+    kinds: Ints  # equal for equal types, and 0 for none
+    evidence_rows: Ints
+    is_readable: NDArray[np.bool_]  # whether it has any piece
+    spellings: Spellings
+    inputs: EncoderInputs
+    # For each piece
+    piece_inputs: EncoderInputs  # n-grams alone
+    rarity: Floats  # the idf of its rarest n-gram
+    word_of_piece: Ints
+    roles: NDArray[np.uint8]
+    opposites: Lists  # their hashes
+    groups: Lists  # of contrasts
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def retyped(self, types: Sequence[Types]) -> Self:
+        type_hashes, kinds = _hash_types(types)
+        return replace(self, types=types, type_hashes=type_hashes, kinds=kinds)
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """What is known before any synonym is learned."""
+
+    grams: GramWeights
+    words: CorpusWords
+    contrasts: Contrasts
+    evidence: Evidence
+    little_words: Sequence[str] = LITTLE_WORDS  # which give no initial
+
+    def read(
+        self,
+        terms: Sequence[str],
+        keys: Sequence[str],
+        types: Sequence[Types],
+        spellings: Spellings | None = None,
+    ) -> TermTable:
+        """`spellings` saves cutting the terms again."""
+        spellings = Spellings.of(terms) if spellings is None else spellings
+        pieces, contrasts = spellings.pieces, self.contrasts
+        piece_grams, piece_scales = self.grams.read(spellings.piece_by_piece())
+        no_parts = Lists(np.zeros(0, np.int32), np.zeros(len(pieces) + 1, np.int64))
+        no_words = np.full(len(pieces), -1, np.int32)
+        roles = np.zeros(len(pieces), np.uint8)
+        for role, words in (
+            (_LITTLE, set(self.little_words)),
+            (_NEGATION, contrasts.negations),
+            (_DIRECTION, set(contrasts.directions)),
+        ):
+            roles[np.fromiter(map(words.__contains__, pieces), bool, len(pieces))] |= role
+        type_hashes, kinds = _hash_types(types)
+        return TermTable(
+            terms=terms,
+            keys=keys,
+            types=types,
+            type_hashes=type_hashes,
+            kinds=kinds,
+            evidence_rows=self.evidence.rows_of(keys),
+            is_readable=spellings.members.sizes > 0,
+            spellings=spellings,
+            inputs=EncoderInputs(
+                *self.grams.read(spellings),
+                self.words.rows_of(keys),
+                self.words.parts_of(spellings),
+            ),
+            piece_inputs=EncoderInputs(piece_grams, piece_scales, no_words, no_parts),
+            rarity=piece_grams.maxima(self.grams.idf[piece_grams.items]),
+            word_of_piece=self.words.rows_of_pieces(spellings),
+            roles=roles,
+            opposites=Lists.of(map(_hashes, map(contrasts.opposites_of, pieces))),
+            groups=Lists.of(contrasts.groups_of.get(piece, ()) for piece in pieces),
+        )
+
+
+def _hash_types(types: Sequence[Types]) -> tuple[Lists, Ints]:
+    hashes = {labels: _hashes(labels) for labels in set(types)}
+    kinds = {labels: _hashes(["|".join(labels)])[0] for labels in hashes}
+    return Lists.of(map(hashes.__getitem__, types)), np.fromiter(map(kinds.get, types), np.int32)
+
+
+def _hashes(words: Iterable[str]) -> list[int]:
+    """The lower half of each word's fingerprint, as a signed number."""
+    sums = (zlib.crc32(word.encode("utf-8", "surrogatepass")) for word in words)
+    return [(crc ^ 2**31) - 2**31 for crc in sums]

@@ -1,0 +1,159 @@
+"""Teaching an index some known synonyms: first its encoder, then its edit weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from gensim_hmt.common.arrays import Floats, Positions
+from gensim_hmt.terms._encoding import Learner
+from gensim_hmt.terms._pairs import CROWD_SIZE, N_EDIT_WEIGHTS
+from gensim_hmt.terms._scoring import learn_logistic
+from gensim_hmt.terms.calibration import fit_sigmoid
+from gensim_hmt.terms.compact import CompactRows
+from gensim_hmt.terms.encoders import NgramEncoder
+from gensim_hmt.terms.features import comparer_of, tabulate
+from gensim_hmt.terms.index import Segment, TermIndex, crowding_of
+from gensim_hmt.terms.known import KnownSynonyms, draw_columns
+from gensim_hmt.terms.neighbours import Pool, Search
+from gensim_hmt.terms.pretrained import PretrainedEncoder
+from gensim_hmt.terms.retrieval import distinct_pairs
+from gensim_hmt.terms.table import TermTable
+
+EPOCHS = 4
+_PAIRS_PER_GROUP = 5
+_MAX_PAIRS_PER_EPOCH = 100_000
+_DROPOUT = 0.05
+_N_LOOKALIKES = 8
+_RELATIVES = 0.3
+_LOOKALIKE_PROBES = 8
+_CROWD_PROBES = 24
+_EDIT_NEIGHBOURS = 8
+_MAX_EDIT_PAIRS = 500_000
+_EDIT_EPOCHS, _EDIT_RATE, _EDIT_DAMPING = 2, 0.3, 1.0
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The settings of the encoder's `Learner`."""
+
+    batch_size: int = 128
+    temperature: float = 0.09
+    gram_rate: float = 0.6
+    map_rate: float = 0.3
+    damping: float = 1.0
+
+
+_STEPS = Steps()
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """What all lessons on one terminology start from."""
+
+    table: TermTable
+    untrained: NgramEncoder
+    pretrained: PretrainedEncoder | None
+    pretrained_vectors: tuple[CompactRows, ...]  # none or one
+    tick: Callable[[], None]  # called as `index` goes on
+
+    def n_ticks(self, known: KnownSynonyms | None) -> int:
+        return 2 if known is None else EPOCHS + 2
+
+    def index(
+        self, known: KnownSynonyms | None, rng: np.random.Generator, workers: int = 1
+    ) -> TermIndex:
+        """With no synonyms, the encoder stays as it started."""
+        encoder = self.untrained if known is None else self._train_encoder(known, rng)
+        encoder = replace(encoder, gram_vectors=CompactRows.rounded(encoder.gram_vectors.values))
+        vectors = encoder.encode(self.table, workers)
+        self.tick()
+        search = Search([Pool.of(vectors)], _CROWD_PROBES, workers)
+        neighbours, cosines = search.nearest(vectors, CROWD_SIZE + 1, workers)
+        is_linked = None if known is None else known.is_linked
+        spaces = [vectors, *self.pretrained_vectors]
+        segment = Segment.of(self.table, encoder, spaces, is_linked, crowding_of(cosines))
+        no_edits = np.zeros(N_EDIT_WEIGHTS, np.float32)
+        index = TermIndex(encoder, self.pretrained, no_edits, (segment,), len(segment))
+        if known is not None:
+            index = replace(index, edit_weights=_learn_edits(index, neighbours, known, rng))
+        self.tick()
+        return index
+
+    def _train_encoder(self, known: KnownSynonyms, rng: np.random.Generator) -> NgramEncoder:
+        """It learns to put `known` synonyms nearer than their lookalikes."""
+        lexicon, inputs = self.untrained.lexicon, self.table.inputs
+        grams, corpus_map = self.untrained.gram_vectors[:], self.untrained.corpus_map.copy()
+        encoder = NgramEncoder(lexicon, CompactRows.exact(grams), corpus_map)
+        families = known.families.astype(np.int32)
+        learner = Learner(
+            inputs, lexicon.grams.idf, lexicon.words, families, grams, corpus_map, _STEPS
+        )
+        for epoch in range(EPOCHS):
+            if epoch % 2 == 0:
+                lookalikes = self._find_lookalikes(encoder, known, rng)
+            groups = known.draw_groups(_PAIRS_PER_GROUP, rng)[:_MAX_PAIRS_PER_EPOCH]
+            pairs = known.draw_pairs(groups, rng)
+            triples = np.column_stack([pairs, _draw_rivals(known, groups, lookalikes, rng)])
+            # A term known to differ from another is its own positive, with n-grams dropped.
+            triples = rng.permutation(np.vstack([triples, known.different[:, [0, 0, 1]]]))
+            is_kept = rng.random(min(200 * len(triples), 2**20) + 1, np.float32) >= _DROPOUT
+            learner.learn(np.ascontiguousarray(triples), is_kept.view(np.uint8))
+            self.tick()
+        return encoder
+
+    def _find_lookalikes(
+        self, encoder: NgramEncoder, known: KnownSynonyms, rng: np.random.Generator
+    ) -> Positions:
+        """For each group, terms of other groups that the encoder now puts near one of its own."""
+        groups = np.flatnonzero(known.sizes)
+        terms = draw_columns(known.groups, groups, rng)
+        vectors = encoder.encode(self.table, rows=terms)
+        near = Search([Pool.of(vectors)], _LOOKALIKE_PROBES).nearest(vectors, _N_LOOKALIKES + 1)[0]
+        lookalikes = np.zeros((len(known.sizes), near.shape[1] - 1), np.intp)
+        lookalikes[groups] = terms[near[:, 1:]]
+        return lookalikes
+
+
+def _draw_rivals(
+    known: KnownSynonyms, groups: Positions, lookalikes: Positions, rng: np.random.Generator
+) -> Positions:
+    """A hard negative for each group: a lookalike, or a term of a parent or sibling."""
+    rivals = lookalikes[groups, rng.integers(lookalikes.shape[1], size=len(groups))]
+    parents = draw_columns(known.relatives, groups, rng)
+    siblings = draw_columns(sparse.csr_array(known.relatives.T), parents, rng)
+    relatives = np.where(rng.random(len(groups)) < 0.5, parents, siblings)
+    terms = draw_columns(known.groups, relatives, rng)
+    return np.where((terms >= 0) & (rng.random(len(groups)) < _RELATIVES), terms, rivals)
+
+
+def _learn_edits(
+    index: TermIndex, neighbours: Positions, known: KnownSynonyms, rng: np.random.Generator
+) -> Floats:
+    """Each edit's log odds for synonymy, beyond what the likeness of spelling already says.
+
+    They are learned on lookalikes, where the encoder needs their help.
+    """
+    linked = np.flatnonzero(known.is_linked)
+    near = neighbours[linked]
+    is_usable = (near >= 0) & known.is_linked[near]
+    is_usable &= is_usable.cumsum(axis=1) <= _EDIT_NEIGHBOURS + 1
+    lookalikes = np.column_stack([np.repeat(linked, is_usable.sum(axis=1)), near[is_usable]])
+    synonyms = known.draw_pairs(known.draw_groups(6, rng), rng)
+    pairs = distinct_pairs(np.vstack([lookalikes, synonyms, known.different]))
+    pairs = pairs[np.sort(rng.permutation(len(pairs))[:_MAX_EDIT_PAIRS])]
+    first, second = np.ascontiguousarray(pairs.T)
+    labels = known.are_synonyms(first, second)
+    weights = np.zeros(N_EDIT_WEIGHTS, np.float32)
+    if labels.all() or not labels.any():
+        return weights
+    cosines = tabulate(index, ["spelling.tfidf"], first, second)[:, 0]
+    slope, shift = fit_sigmoid(cosines, labels)
+    edits = comparer_of(index).list_edits(first, second)
+    order = np.concatenate([rng.permutation(len(labels)) for _ in range(_EDIT_EPOCHS)])
+    offsets = (slope * cosines + shift).astype(np.float32)
+    learn_logistic(
+        weights, *edits, offsets, labels.view(np.uint8), order, _EDIT_RATE, _EDIT_DAMPING
+    )
+    return weights

@@ -1,0 +1,125 @@
+"""A corpus's word vectors, as the engine keeps them, and the words that a string holds."""
+
+import reprlib
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import numpy as np
+from gensim.models import KeyedVectors
+
+from gensim_hmt.common.archive import Schema
+from gensim_hmt.common.arrays import Floats, Ints, Positions, unit_rows, whiten
+from gensim_hmt.common.errors import InputError
+from gensim_hmt.terms._grams import Numbering, read_parts
+from gensim_hmt.terms.compact import CompactRows
+from gensim_hmt.terms.lists import Lists
+from gensim_hmt.terms.spellings import Spellings, fingerprints_of
+
+_WHITENING = 0.5
+_N_FREQUENT = 30_000  # words from which the whitening is measured
+# Published vectors run to millions of words. Past this many, only a terminology's own are kept.
+_MAX_WORDS = 300_000
+_MAX_WIDTH = 128
+
+
+class CorpusWords:
+    """Whitened unit vectors. There may be none.
+
+    A word that occurs `half_trusted_count` times counts half, as its vector is mostly noise. As a
+    part of a term, so does one that makes up `half_weight_share` of the corpus, as it says little.
+    """
+
+    def __init__(
+        self,
+        words: list[str],
+        vectors: CompactRows,
+        counts: Floats,
+        half_trusted_count: float = 1,
+        half_weight_share: float = 3e-4,
+        longest_han_word: int = 5,
+    ) -> None:
+        if not len(words) == len(vectors) == len(counts):
+            raise ValueError("the corpus's words do not fit their vectors")
+        self.words, self.vectors, self.counts = words, vectors, counts
+        self.half_trusted_count, self.half_weight_share = half_trusted_count, half_weight_share
+        self.longest_han_word = longest_han_word
+        self.trust = counts / (counts + half_trusted_count)
+        shares = counts / max(counts.sum(), 1)
+        weights = self.trust * half_weight_share / (half_weight_share + shares)
+        self.part_weights = weights.astype(np.float32)
+        # Pieces have lost their case, so an acronym serves where no plain word is spelled so.
+        rows = np.arange(len(words), dtype=np.int32)
+        self._names = Numbering(fingerprints_of([*words, *map(str.lower, reversed(words))]))
+        self._row_of_name = np.concatenate([rows, rows[::-1], [-1]], dtype=np.int32)
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls([], CompactRows.rounded(np.zeros((0, 0), np.float32)), np.zeros(0, np.float32))
+
+    @classmethod
+    def of(cls, wv: KeyedVectors, rows: Positions) -> Self:
+        """`rows` are those that `choose_words` gave."""
+        counts, vectors = _counts_of(wv)[rows], np.asarray(wv.vectors[rows], np.float32)
+        if not np.isfinite(vectors).all():
+            raise InputError("The word vectors hold NaN or infinity. Train them again.")
+        frequent = np.argsort(-counts, kind="stable")[:_N_FREQUENT]
+        vectors = whiten(vectors, vectors[frequent], _WHITENING, _MAX_WIDTH)
+        return cls([wv.index_to_key[row] for row in rows], CompactRows.rounded(vectors), counts)
+
+    def compacted(self) -> Self:
+        """As `of` would keep them, if they come from a finder of format 1."""
+        if not self.vectors.is_exact:
+            return self
+        vectors = unit_rows(self.vectors[:][:, -_MAX_WIDTH:])
+        return type(self)(self.words, CompactRows.rounded(vectors), np.array(self.counts))
+
+    def rows_of(self, keys: Sequence[str]) -> Ints:
+        """-1 for a key that has no vector."""
+        rows = self._names.positions(fingerprints_of(keys))
+        rows[rows >= len(self.words)] = -1
+        return rows
+
+    def rows_of_pieces(self, spellings: Spellings) -> Ints:
+        """The word that each piece is, or else that its stem is, or -1."""
+        rows = self._row_of_name[self._names.positions(spellings.fingerprints)]
+        return np.where(rows >= 0, rows, rows[spellings.stems])
+
+    def parts_of(self, spellings: Spellings) -> Lists:
+        """Each word, each run of Han characters that is a word, and the characters left over."""
+        of_pieces = self.rows_of_pieces(spellings)
+        return Lists(
+            *read_parts(spellings, of_pieces, self._names, self._row_of_name, self.longest_han_word)
+        )
+
+
+CORPUS_WORDS = Schema(
+    CorpusWords,
+    {
+        "words": "words",
+        "counts": "counts",
+        "half_trusted_count": "half_trusted_count",
+        "half_weight_share": "half_weight_share",
+        "longest_han_word": "longest_han_word",
+    },
+)
+
+
+def choose_words(wv: KeyedVectors, wanted: Iterable[str]) -> Positions:
+    """The rows of `wv` to keep. Those of the keys `wanted` are kept however rare they are."""
+    keys, by_count = wv.index_to_key, np.argsort(-_counts_of(wv), kind="stable").tolist()
+    words = [row for row in by_count if isinstance(keys[row], str)]
+    if not words:
+        raise InputError(f"The word vectors have no words, only the keys {reprlib.repr(keys)}.")
+    rare = set(wanted) if len(words) > _MAX_WORDS else ()
+    return np.sort([*words[:_MAX_WORDS], *(row for row in words[_MAX_WORDS:] if keys[row] in rare)])
+
+
+def _counts_of(wv: KeyedVectors) -> Floats:
+    """Where counts are missing, words are taken to be in order of frequency, by Zipf's law."""
+    n_words = len(wv.index_to_key)
+    counts = np.asarray(wv.expandos.get("count", ()))[:n_words]
+    # load_word2vec_format makes up counts that fall by one from each word to the next.
+    are_made_up = np.array_equal(counts, np.arange(n_words, 0, -1))
+    if len(counts) == n_words and counts.any() and not are_made_up:
+        return np.maximum(counts, 1).astype(np.float32)
+    return (5 * n_words / np.arange(1, n_words + 1)).astype(np.float32)
