@@ -22,7 +22,7 @@ PACKAGES = {
 
 # No -march: simd.h compiles each instruction set by itself and chooses among them at run time.
 # The rest let loops with sums and conditions be vectorised, without -ffast-math.
-GNU_FLAGS = ["-O3", "-g0", "-fopenmp-simd", "-fno-trapping-math", "-fno-wrapv"]
+GNU_FLAGS = ["-O3", "-g0", "-fopenmp-simd", "-fno-trapping-math", "-fno-math-errno", "-fno-wrapv"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-O1"] * SANITIZED
 
 extensions = [

@@ -29,7 +29,8 @@ include "pair_contrasts.pxi"
 
 cdef enum:
     EDIT_BITS = 20
-    MOST_EDITS = 64
+    MOST_EDITS = 72  # of a pair: 25 plain ones, and 42 placed ones
+    SHORT_ACRONYM = 4
 
 N_EDIT_WEIGHTS = 1 << EDIT_BITS
 CROWD_SIZE = N_CROWD
@@ -38,7 +39,7 @@ CROWD_SCALE = 32767  # what a cosine of 1 is in `crowding`
 # Features are computed a section at a time. A name that ends in * stands for _min and _max.
 cdef enum:
     ENCODER, RIVALS, VECTORS, SPELLING, UNSHARED, LEARNED, MEANT, EDITS, CONTRAST, ABBREVIATION,
-    PINYIN, TYPES, COVERAGE, STYLE, ALIGNED, PLACED
+    TYPES, COVERAGE, STYLE, ALIGNED, PLACED
 
 _SECTIONS = {
     ENCODER: ("encoder", "cosine linked"),
@@ -52,12 +53,11 @@ _SECTIONS = {
     LEARNED: ("unshared", "learned_cosine learned_best learned_unmatched*"),
     MEANT: ("unshared", "corpus_cosine corpus_best corpus_unmatched*"),
     EDITS: ("edits", "sum best worst"),
-    CONTRAST: ("contrast", "numbers* letters* words minimal opposed swapped"),
+    CONTRAST: ("contrast", "numbers* letters* words minimal opposed swapped conflict"),
     ABBREVIATION: ("abbreviation", "initials acronym capitals same_initials"),
-    PINYIN: ("pinyin", "likeness"),
     TYPES: ("types", "shared different"),
     COVERAGE: ("spelling", "covered* weight* top_shared"),
-    STYLE: ("spelling", "caseless commas* upper* digits*"),
+    STYLE: ("spelling", "caseless comma_inverted commas* upper* digits*"),
     ALIGNED: ("unshared", "misspelled* within* initials"),
     PLACED: ("edits", "placed_sum placed_best placed_worst"),
 }
@@ -117,6 +117,12 @@ cdef inline int count_between(Text text, int32_t low, int32_t high) noexcept nog
     for i in range(text.n):
         n += low <= text.points[i] <= high
     return n
+
+
+cdef inline bint have_other_types(const Side* a, const Side* b) noexcept nogil:
+    if not size_of(a.of.types, a.row) or not size_of(b.of.types, b.row):
+        return False
+    return not overlap(a.of.types, a.row, b.of.types, b.row)
 
 
 cdef inline uint64_t stem_hash(const Side* side, Py_ssize_t slot) noexcept nogil:
@@ -222,7 +228,7 @@ cdef class Comparer:
                     columns[n + i], values[n + i] = self.edit_columns[i], self.edit_values[i]
                 n += self.n_edits
                 starts[pair + 1] = n
-        return np.array(columns[:n]), np.array(values[:n]), np.asarray(starts)
+        return np.asarray(columns[:n]), np.asarray(values[:n]), np.asarray(starts)
 
     cdef check(self, first, second):
         rows = np.array([first, second])
@@ -256,7 +262,6 @@ cdef class Comparer:
     cdef float* write_section(self, float* to, int section) noexcept nogil:
         cdef Side* a = &self.sides[0]
         cdef Side* b = &self.sides[1]
-        cdef bint is_typed, is_shared
         if section == ENCODER:
             return put(put(to, self.cosine()), a.of.is_linked[a.row] | b.of.is_linked[b.row])
         if section == RIVALS:
@@ -280,17 +285,13 @@ cdef class Comparer:
             return self.write_contrast(to, a, b)
         if section == ABBREVIATION:
             return self.write_abbreviation(to, a, b)
-        if section == PINYIN:
-            return put(to, likeness(&self.matcher, sound(a), sound(b)))
         if section == COVERAGE:
             return self.write_coverage(to)
         if section == STYLE:
             return self.write_style(to, a, b)
         if section == ALIGNED:
             return self.write_aligned(to, a, b)
-        is_typed = size_of(a.of.types, a.row) and size_of(b.of.types, b.row)
-        is_shared = overlap(a.of.types, a.row, b.of.types, b.row)
-        return put(put(to, is_shared), is_typed and not is_shared)
+        return put(put(to, overlap(a.of.types, a.row, b.of.types, b.row)), have_other_types(a, b))
 
     cdef float cosine(self) noexcept nogil:
         cdef const Side* a = self.sides
@@ -463,8 +464,16 @@ cdef class Comparer:
             for j in range(sides[1].n_slots):
                 y = text_of(sides[1].of.letters, sides[1].only.points[j])
                 n = common_start(x, y)
-                if n >= 4 and self.n_edits < MOST_EDITS - 1:
+                if n >= 4:
                     self.add_edit(hash_from(x, n), hash_from(y, n), 1)
+        x, y = sides[0].rest, sides[1].rest
+        n = common_end(x, y)
+        x.n, y.n = x.n - n, y.n - n
+        place = common_start(sides[0].rest, sides[1].rest)
+        if n + place >= 4 and max(x.n, y.n) - place <= 4:
+            # The letters between what starts and ends both, as "ph" for "f" in a respelling.
+            place = min(place, x.n, y.n)
+            self.add_edit(join_hashes(hash_from(x, place), 8), join_hashes(hash_from(y, place), 8), 1)
         self.add_edit(
             join_hashes(word_at(&sides[0], size_of(sides[0].of.members, sides[0].row) - 1), 7),
             join_hashes(word_at(&sides[1], size_of(sides[1].of.members, sides[1].row) - 1), 7),
@@ -493,7 +502,8 @@ cdef class Comparer:
         else:
             to[6] = are_opposed and n_unshared <= 2 and a.only.n == b.only.n
         to[7] = has_swap(a, b)
-        return to + 8
+        to[8] = by_words and common_start(a.rest, b.rest) < max(a.rest.n, b.rest.n)
+        return to + 9
 
     cdef float* write_abbreviation(self, float* to, const Side* a, const Side* b) noexcept nogil:
         """Whether the shorter string spells the longer one's initials."""
@@ -524,10 +534,16 @@ cdef class Comparer:
         return put(put_both(to, log1pf(weights[0]), log1pf(weights[1])), top)
 
     cdef float* write_style(self, float* to, const Side* a, const Side* b) noexcept nogil:
-        to = put(to, a.of.caseless[a.row] == b.of.caseless[b.row])
-        to = put_both(
-            to, count_between(a.written, c",", c",") > 0, count_between(b.written, c",", c",") > 0
+        cdef bint comma_a = count_between(a.written, c",", c",") > 0
+        cdef bint comma_b = count_between(b.written, c",", c",") > 0
+        cdef bint are_same_words = not a.only.n and not b.only.n and a.letters.n == b.letters.n
+        # Case may be all that tells a short acronym from a word, as the terminology then shows.
+        cdef bint is_told_apart = a.letters.n <= SHORT_ACRONYM and a.stems.n == 1 and (
+            have_other_types(a, b) or (a.of.is_linked[a.row] and b.of.is_linked[b.row])
         )
+        to = put(to, a.of.caseless[a.row] == b.of.caseless[b.row] and not is_told_apart)
+        to = put(to, are_same_words and comma_a != comma_b and not has_swap(a, b))
+        to = put_both(to, comma_a, comma_b)
         to = put_both(
             to,
             share(count_upper(a.written, 0, a.written.n), a.written.n, 0),

@@ -1,21 +1,55 @@
-"""The scorers' arithmetic: a layer of a perceptron, and sparse logistic regression.
+"""The scorers' arithmetic: perceptrons, and sparse logistic regression.
 
-tests/term_twin.py gives both in NumPy.
+tests/term_twin.py gives them in NumPy.
 """
 
-from libc.math cimport expf, sqrtf
+cimport cython
+from libc.math cimport expf, fabsf, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
-from simd cimport ROW_MULTIPLE, Simd
+from simd cimport ROW_MULTIPLE, Simd, prefetch_row
 from terms cimport choose_simd
 
 import numpy as np
 
 cdef enum:
     BLOCK = 96
+    MAX_LAYERS = 8
 
 WIDTH_MULTIPLE = ROW_MULTIPLE
+
+
+cdef struct Layers:
+    Py_ssize_t n
+    float* weights[MAX_LAYERS]  # (widths[i] + 1) x widths[i + 1], the bias last
+    Py_ssize_t widths[MAX_LAYERS + 1]
+
+
+cdef Layers layers_of(layers, Py_ssize_t n_inputs) except *:
+    cdef Layers found
+    cdef const float[:, ::1] layer
+    if not 0 < len(layers) <= MAX_LAYERS:
+        raise ValueError(f"a perceptron has from 1 to {MAX_LAYERS} layers")
+    found.n, found.widths[0] = len(layers), n_inputs
+    for depth, layer in enumerate(layers):
+        width = layer.shape[1]
+        if layer.shape[0] != found.widths[depth] + 1 or width % ROW_MULTIPLE or not width:
+            raise ValueError("the layers do not fit together")
+        found.weights[depth], found.widths[depth + 1] = <float*>&layer[0, 0], width
+    return found
+
+
+cdef void apply_layer(
+    const Simd* simd, float* to, const float* values, Py_ssize_t n, const Layers* layers, int depth
+) noexcept nogil:
+    cdef Py_ssize_t i, n_in = layers.widths[depth], n_out = layers.widths[depth + 1]
+    for i in range(n):
+        memcpy(to + i * n_out, layers.weights[depth] + n_in * n_out, n_out * sizeof(float))
+    simd.multiply(to, n_out, values, n_in, 1, layers.weights[depth], n_out, n, n_in, n_out, True)
+    if depth + 1 < layers.n:
+        for i in range(n * n_out):
+            to[i] = to[i] if to[i] > 0 else 0
 
 
 def forward(const float[:, ::1] table, layers, str variant=""):
@@ -25,39 +59,120 @@ def forward(const float[:, ::1] table, layers, str variant=""):
     result to the last bit whatever rows come with it, and starts no threads.
     """
     cdef const Simd* simd = choose_simd(variant)
-    cdef const float[:, ::1] layer
-    cdef const float* weights[8]
-    cdef Py_ssize_t widths[9]
-    cdef Py_ssize_t depth, n_layers = len(layers), start = 0, n, i
-    if not 0 < n_layers <= 8:
-        raise ValueError("a perceptron has from 1 to 8 layers")
-    widths[0] = table.shape[1]
-    for depth, layer in enumerate(layers):
-        if layer.shape[0] != widths[depth] + 1 or layer.shape[1] % ROW_MULTIPLE or not layer.shape[1]:
-            raise ValueError("the layers do not fit together")
-        weights[depth], widths[depth + 1] = &layer[0, 0], layer.shape[1]
-    widest = max([each.shape[1] for each in layers])
+    cdef Layers net = layers_of(layers, table.shape[1])
+    widest = max([layer.shape[1] for layer in layers])
     cdef float[:, ::1] scratch = np.empty((2, BLOCK * widest), np.float32)
     cdef float[::1] outputs = np.empty(table.shape[0], np.float32)
     cdef const float* values
-    cdef float* sums
-    cdef Py_ssize_t n_in, n_out
+    cdef Py_ssize_t depth, start = 0, n, i
     with nogil:
         while start < table.shape[0]:
             n, values = min(<Py_ssize_t>BLOCK, table.shape[0] - start), &table[start, 0]
-            for depth in range(n_layers):
-                sums, n_in, n_out = &scratch[depth % 2, 0], widths[depth], widths[depth + 1]
-                for i in range(n):
-                    memcpy(sums + i * n_out, weights[depth] + n_in * n_out, n_out * sizeof(float))
-                simd.multiply(sums, n_out, values, n_in, 1, weights[depth], n_out, n, n_in, n_out, True)
-                if depth + 1 < n_layers:
-                    for i in range(n * n_out):
-                        sums[i] = sums[i] if sums[i] > 0 else 0
-                values = sums
+            for depth in range(net.n):
+                apply_layer(simd, &scratch[depth % 2, 0], values, n, &net, depth)
+                values = &scratch[depth % 2, 0]
             for i in range(n):
-                outputs[start + i] = values[i * widths[n_layers]]
+                outputs[start + i] = values[i * net.widths[net.n]]
             start += n
     return np.asarray(outputs)
+
+
+@cython.final
+cdef class Adam:
+    """Steps on the weighted log loss of `forward`, plus `decay` / 2 times the squared weights.
+
+    `layers` are written. An instance owns scratch space, so it serves one thread.
+    """
+
+    cdef const Simd* simd
+    cdef object kept_alive
+    cdef Layers net
+    cdef Py_ssize_t batch_size
+    cdef float decay
+    cdef float[:, ::1] values, errors  # by depth
+    cdef float[:, ::1] means, squares  # likewise
+    cdef float[::1] gradient, transposed
+
+    def __init__(self, layers, Py_ssize_t batch_size, float decay, str variant=""):
+        self.simd, self.batch_size, self.decay = choose_simd(variant), batch_size, decay
+        self.net, self.kept_alive = layers_of(layers, len(layers[0]) - 1), layers
+        widest, largest = max([max(a.shape) for a in layers]), max([a.size for a in layers])
+        self.values, self.errors = np.zeros((2, len(layers) + 1, batch_size * widest), np.float32)
+        self.means, self.squares = np.zeros((2, len(layers), largest), np.float32)
+        self.gradient, self.transposed = np.zeros((2, largest), np.float32)
+
+    def learn(
+        self,
+        const float[:, ::1] table,
+        const uint8_t[::1] labels,
+        const float[::1] weights,
+        const Py_ssize_t[:, ::1] batches,
+        const float[::1] rates,
+    ):
+        """A step for each row of `batches`, which lists rows of `table`, at its own rate."""
+        if batches.shape[1] != self.batch_size or table.shape[1] != self.net.widths[0]:
+            raise ValueError("the examples do not fit the perceptron")
+        cdef Py_ssize_t step, i, row, n = self.batch_size, last = self.net.n
+        cdef Py_ssize_t n_in = table.shape[1], n_out = self.net.widths[last]
+        cdef int depth
+        cdef float probability
+        with nogil:
+            for step in range(batches.shape[0]):
+                for i in range(n):
+                    prefetch_row(&table[batches[step, min(i + 4, n - 1)], 0], n_in)
+                    memcpy(&self.values[0, i * n_in], &table[batches[step, i], 0], n_in * sizeof(float))
+                for depth in range(last):
+                    apply_layer(
+                        self.simd, &self.values[depth + 1, 0], &self.values[depth, 0], n, &self.net, depth
+                    )
+                for i in range(n):
+                    row = batches[step, i]
+                    # The bound keeps denormal numbers, which are slow, out of the gradients.
+                    probability = 1 / (1 + expf(min(-self.values[last, i * n_out], 30)))
+                    self.errors[last, i * n_out] = (probability - labels[row]) * weights[row] / n
+                for depth in range(last - 1, -1, -1):
+                    if depth:
+                        self.pass_errors_back(depth)
+                    self.move(depth, rates[step])
+
+    cdef void pass_errors_back(self, int depth) noexcept nogil:
+        cdef Py_ssize_t i, j, n_in = self.net.widths[depth], n_out = self.net.widths[depth + 1]
+        cdef float* errors = &self.errors[depth, 0]
+        cdef const float* values = &self.values[depth, 0]
+        for i in range(n_in):
+            for j in range(n_out):
+                self.transposed[j * n_in + i] = self.net.weights[depth][i * n_out + j]
+        self.simd.multiply(
+            errors, n_in, &self.errors[depth + 1, 0], n_out, 1, &self.transposed[0], n_in,
+            self.batch_size, n_out, n_in, False,
+        )
+        for i in range(self.batch_size * n_in):
+            errors[i] *= values[i] > 0
+
+    cdef void move(self, int depth, float rate) noexcept nogil:
+        cdef Py_ssize_t i, n_in = self.net.widths[depth], n_out = self.net.widths[depth + 1]
+        cdef float* weights = self.net.weights[depth]
+        cdef float* gradient = &self.gradient[0]
+        cdef float* means = &self.means[depth, 0]
+        cdef float* squares = &self.squares[depth, 0]
+        cdef const float* errors = &self.errors[depth + 1, 0]
+        self.simd.multiply(
+            gradient, n_out, &self.values[depth, 0], 1, n_in, errors, n_out,
+            n_in, self.batch_size, n_out, False,
+        )
+        self.simd.add_scaled(gradient, self.decay, weights, n_in * n_out)
+        memset(gradient + n_in * n_out, 0, n_out * sizeof(float))
+        for i in range(self.batch_size):
+            self.simd.add_scaled(gradient + n_in * n_out, 1, errors + i * n_out, n_out)
+        for i in range((n_in + 1) * n_out):
+            # What has faded to nothing becomes zero, again for the sake of speed.
+            means[i] = flushed(means[i] + <float>0.1 * (gradient[i] - means[i]))
+            squares[i] += <float>0.001 * (gradient[i] * gradient[i] - squares[i])
+            weights[i] = flushed(weights[i] - rate * means[i] / (sqrtf(squares[i]) + <float>1e-8))
+
+
+cdef inline float flushed(float value) noexcept nogil:
+    return value * (fabsf(value) > <float>1e-12)
 
 
 def learn_logistic(

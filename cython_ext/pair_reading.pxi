@@ -16,7 +16,7 @@ cdef struct Segment:
     const int16_t* crowding
     Rows vectors
     # By piece
-    Lists letters, sounds, opposites, groups
+    Lists letters, opposites, groups
     const int32_t* stems
     const int32_t* ranks
     const int32_t* word_of_piece
@@ -38,7 +38,7 @@ cdef Segment segment_of(segment, Py_ssize_t first_row) except *:
     s.gram_scales, s.own = floats(table.inputs.gram_scales), ints(table.inputs.own)
     s.types, s.caseless = lists_of(table.type_hashes), hashes(spellings.caseless)
     s.is_linked, s.vectors = flags(segment.is_linked.view(np.uint8)), rows_of(segment.vectors)
-    s.letters, s.sounds = lists_of(spellings.letters), lists_of(spellings.sounds)
+    s.letters = lists_of(spellings.letters)
     s.opposites, s.groups = lists_of(table.opposites), lists_of(table.groups)
     s.stems, s.ranks = ints(spellings.stems), ints(spellings.ranks)
     s.traits, s.fingerprints = flags(spellings.traits), hashes(spellings.fingerprints)
@@ -157,16 +157,6 @@ cdef Text sorted_letters(Side* side) noexcept nogil:
             if s.stems[members[i]] == stem:
                 extend(&side.spare, s.letters, stem)
         done = least
-    return side.spare
-
-
-cdef Text sound(Side* side) noexcept nogil:
-    """The letters, with Han characters in pinyin. Uses `spare`."""
-    cdef const Segment* s = side.of
-    cdef int64_t i
-    side.spare.n = 0
-    for i in range(s.members.starts[side.row], s.members.starts[side.row + 1]):
-        extend(&side.spare, s.sounds, s.stems[s.members.items[i]])
     return side.spare
 
 

@@ -45,8 +45,12 @@ static int scan_portable(Hit *hits, const ScanQueries *queries, const int8_t *co
 #if defined(__GNUC__) && defined(__x86_64__)
 #include <immintrin.h>
 
-#define FOLD(bits, a, b) \
-    _mm256_add_epi16(_mm256_unpacklo_epi##bits(a, b), _mm256_unpackhi_epi##bits(a, b))
+/* With sums of the type __m256i, GCC copies each of them between registers at every step. */
+typedef uint16_t Sums __attribute__((vector_size(32)));
+
+#define FOLD(bits, a, b)                                                   \
+    _mm256_add_epi16(_mm256_unpacklo_epi##bits((__m256i)(a), (__m256i)(b)), \
+                     _mm256_unpackhi_epi##bits((__m256i)(a), (__m256i)(b)))
 #define BYTES(address) _mm256_loadu_si256((const __m256i *)(address))
 
 __attribute__((target("avx2")))
@@ -63,15 +67,14 @@ static int scan_avx2(Hit *hits, const ScanQueries *queries, const int8_t *codes,
         int n_here = n_rows - i > 1 ? 2 : 1;
         const int8_t *first = codes + (ptrdiff_t)rows[i] * width;
         const int8_t *second = codes + (ptrdiff_t)rows[i + n_here - 1] * width;
-        __m256i sums[2 * SCAN_QUERIES];
-        for (int k = 0; k < 2 * SCAN_QUERIES; k++) sums[k] = _mm256_setzero_si256();
+        Sums sums[2 * SCAN_QUERIES] = {0};
         for (int j = 0; j < width; j += 32) {
             __m256i a = _mm256_xor_si256(BYTES(first + j), top_bits);
             __m256i b = _mm256_xor_si256(BYTES(second + j), top_bits);
             for (int q = 0; q < SCAN_QUERIES; q++) {
                 __m256i query = BYTES(queries->numbers[q] + j);
-                sums[q] = _mm256_add_epi16(sums[q], _mm256_maddubs_epi16(a, query));
-                sums[4 + q] = _mm256_add_epi16(sums[4 + q], _mm256_maddubs_epi16(b, query));
+                sums[q] += (Sums)_mm256_maddubs_epi16(a, query);
+                sums[4 + q] += (Sums)_mm256_maddubs_epi16(b, query);
             }
         }
         __m256i low = FOLD(32, FOLD(16, sums[0], sums[1]), FOLD(16, sums[2], sums[3]));

@@ -4,6 +4,7 @@ import math
 import os
 import reprlib
 from collections.abc import Collection, Iterable
+from dataclasses import fields
 from numbers import Integral, Real
 from typing import Any
 
@@ -21,6 +22,14 @@ def real_number(name: str, value: Any, least: float = 0, most: float = math.inf)
     if not isinstance(value, Real) or not math.isfinite(value) or not least <= float(value) <= most:
         raise InputError(f"{name} must be a finite number {_span(least, most)}, not {value!r}.")
     return float(value)
+
+
+def check_fields(record: Any) -> None:
+    """Of a dataclass of `int` and `float` fields: none is of another type, or negative."""
+    for field in fields(record):
+        value = getattr(record, field.name)
+        if not isinstance(value, int if field.type is int else Real) or not 0 <= float(value) < 1e6:
+            raise InputError(f"{field.name} cannot be {reprlib.repr(value)}.")
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:

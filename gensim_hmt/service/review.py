@@ -42,7 +42,6 @@ class ReviewSession:
         path, finder = str(self._job.current_finder(self.ledger)), self.finder
         if is_rewritten or path != self._finder_path:
             finder = SynonymFinder.load(path, mmap="r")
-        finder.suggest("warm 热")  # imports pinyin before a reviewer waits for them
         self.finder, self._finder_path = finder, path
 
     def start_job(self, refit: bool = False) -> None:

@@ -9,7 +9,7 @@ from gensim_hmt.synonyms.paper import PaperClassifier
 from gensim_hmt.synonyms.ranking import Ranker
 from gensim_hmt.terms.features import COMPILED, tabulate
 from gensim_hmt.terms.index import TermIndex
-from gensim_hmt.terms.spellings import sound_of
+from gensim_hmt.terms.retired import sound_of
 from gensim_hmt.text.spelling import pieces_of
 from gensim_hmt.text.units import singular
 
@@ -64,9 +64,11 @@ class PairExplanation:
 def explain_pair(ranker: Ranker, first: object, second: object) -> PairExplanation:
     located, rows = ranker.locate([first, second])
     index = located.index.with_crowding(rows)
-    terms, details = index.texts(rows), _describe(ranker, index, rows)
+    contributions = ranker.scorer.contributions(index, *rows)
+    groups = {feature.partition(".")[0] for feature in contributions}
+    terms, details = index.texts(rows), _describe(ranker, index, rows, groups)
     weights: defaultdict[str, float] = defaultdict(float)
-    for feature, weight in ranker.scorer.contributions(index, *rows).items():
+    for feature, weight in contributions.items():
         group = feature.partition(".")[0]
         while group not in details and group in _SHOWN_WITH:
             group = _SHOWN_WITH[group]
@@ -88,7 +90,9 @@ def explain_pair(ranker: Ranker, first: object, second: object) -> PairExplanati
     )
 
 
-def _describe(ranker: Ranker, index: TermIndex, rows: np.ndarray) -> dict[str, tuple[str, str]]:
+def _describe(
+    ranker: Ranker, index: TermIndex, rows: np.ndarray, groups: set[str]
+) -> dict[str, tuple[str, str]]:
     """For each group of features that has something to say, its name for users and the words."""
     names = [*COMPILED, "corpus.aliases", "corpus.together"]
     names += ["pretrained.cosine"] if index.pretrained else []
@@ -116,7 +120,7 @@ def _describe(ranker: Ranker, index: TermIndex, rows: np.ndarray) -> dict[str, t
         for words, kind in (("one names the other", "aliases"), ("they stand close", "together"))
         if (n := round(np.expm1(value[f"corpus.{kind}"])))
     ]
-    contrast = index.lexicon.contrasts.find(only_a, only_b)
+    contrast = index.lexicon.contrasts.find(only_a, only_b) if value["contrast.conflict"] else ""
     if value["contrast.swapped"]:
         contrast = "two words or numbers have changed places"
     if not contrast and (value["contrast.numbers_min"] or value["contrast.letters_min"]):
@@ -124,8 +128,8 @@ def _describe(ranker: Ranker, index: TermIndex, rows: np.ndarray) -> dict[str, t
     is_short = value["abbreviation.acronym"] >= 0.6 or (
         value["abbreviation.initials"] == 1 and not value["spelling.han_max"]
     )
-    sound, other_sound = ("".join(map(sound_of, stems)) for stems in (a, b))
-    sounds_alike = value["spelling.han_min"] and sound == other_sound and a != b
+    sounds = {"".join(map(sound_of, stems)) for stems in (a, b) if "pinyin" in groups}
+    sounds_alike = value["spelling.han_min"] and len(sounds) == 1 and a != b
     is_learned = rests and abs(value["edits.sum"]) > 0.3
     habit = "keeps" if value["edits.sum"] > 0 else "changes"
     details = {
@@ -137,7 +141,7 @@ def _describe(ranker: Ranker, index: TermIndex, rows: np.ndarray) -> dict[str, t
         "edits": ("learned edit", f"{edit} mostly {habit} the meaning" if is_learned else ""),
         "contrast": ("contrast", contrast),
         "abbreviation": ("abbreviation", "one spells the other's initials" if is_short else ""),
-        "pinyin": ("pinyin", f"both read {sound}" if sounds_alike else ""),
+        "pinyin": ("pinyin", f"both read {min(sounds)}" if sounds_alike else ""),
         "types": ("types", " and ".join(t or "no type" for t in types) if any(types) else ""),
         "corpus": ("text", ", and ".join(counts)),
     }

@@ -69,6 +69,7 @@ def migrate(old: Parts) -> Parts:
         "encoder/corpus_map": _widened(old["encoder/corpus_map"]),
         **_unrounded("terms/vectors", _widened(old["term_vectors"])),
         "terms/keys": None,  # the tokenizer's
+        "terms/n_fitted": n_terms,
         "terms/is_linked": _find_linked(old["kb"], n_terms),
         "terms/crowding": None,  # measured whenever it is needed
         **_scorer(old),

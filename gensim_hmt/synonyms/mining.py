@@ -14,6 +14,7 @@ import numpy as np
 from gensim_hmt.common.archive import Schema
 from gensim_hmt.common.arrays import Positions
 from gensim_hmt.common.blocks import blocks
+from gensim_hmt.common.checks import check_fields
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.knowledge.base import are_synonyms
 from gensim_hmt.synonyms.ranking import Candidates, Ranker
@@ -34,6 +35,9 @@ class Miner:
     concept_power: float = 0.5  # of the threshold
     terms_tried: int = 5  # of a concept, where retrieval found none
     max_nodes: int = 100
+
+    def __post_init__(self) -> None:
+        check_fields(self)
 
     def mine(
         self, ranker: Ranker, among: Candidates, threshold: float, with_known: bool, progress: bool

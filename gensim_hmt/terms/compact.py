@@ -26,8 +26,9 @@ class CompactRows:
     def __post_init__(self) -> None:
         if self.values.ndim != 2 or self.scales.shape != self.values.shape[:1]:
             raise ValueError("some vectors do not fit their scales")
-        if self.values.dtype not in (np.int8, np.float32):
-            raise ValueError(f"some vectors are of {self.values.dtype}")
+        is_typed = self.values.dtype in (np.int8, np.float32) and self.scales.dtype == np.float32
+        if not is_typed or not self.values.flags.c_contiguous:
+            raise ValueError("some vectors are not plain rows of int8 or float32")
 
     @classmethod
     def exact(cls, rows: Floats) -> Self:
@@ -37,7 +38,7 @@ class CompactRows:
     def rounded(cls, rows: Floats) -> Self:
         """Each row over the whole range of a byte."""
         scales = np.maximum(rows.max(axis=1, initial=0), -rows.min(axis=1, initial=0)) / 127
-        return cls(_round(rows, reciprocals(scales)), scales)
+        return cls(_round(rows, reciprocals(scales)), scales.astype(np.float32))
 
     @classmethod
     def of_unit(cls, rows: Floats) -> Self:

@@ -1,6 +1,6 @@
 """Term encoders: a unit vector for any string. This one is learned, and pretrained.py's is not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
 
@@ -54,6 +54,13 @@ class NgramEncoder:
             grams += _gram_meanings(lexicon) @ (_GRAM_MEANING * rotation)
         corpus_map = np.vstack([_OWN_VECTOR * rotation, _PARTS_VECTOR * rotation])
         return cls(lexicon, CompactRows.exact(grams), corpus_map)
+
+    @classmethod
+    def mean_of(cls, encoders: Sequence[Self]) -> Self:
+        """Encoders that were trained from one start stay near enough to be averaged."""
+        grams = sum(encoder.gram_vectors.values for encoder in encoders) / np.float32(len(encoders))
+        corpus_map = np.mean([encoder.corpus_map for encoder in encoders], axis=0)
+        return cls(encoders[0].lexicon, CompactRows.exact(np.asarray(grams)), corpus_map)
 
     def encode(
         self, table: TermTable, workers: int = 1, rows: Positions | None = None

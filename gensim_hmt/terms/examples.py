@@ -7,16 +7,19 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gensim_hmt.common.arrays import Floats, Positions
+from gensim_hmt.common.arrays import Positions
+from gensim_hmt.common.blocks import blocks, map_on_threads
 from gensim_hmt.terms.features import tabulate
 from gensim_hmt.terms.index import TermIndex
 from gensim_hmt.terms.known import KnownSynonyms
 from gensim_hmt.terms.retrieval import Retriever, distinct_pairs
 
 _N_FOLDS = 5
+_LEAST_FOLDS = 2
 _ENOUGH_QUERIES = 7000
 _ENOUGH_TERMS = 350_000  # summed over the folds, whose time goes with the terminology's size
 _MAX_QUERIES_PER_GROUP = 6
+_PAIRS_AT_ONCE = 8192
 _STRAY_SHARE = 0.08
 _N_LINKED_CANDIDATES = 16
 
@@ -25,7 +28,7 @@ _N_LINKED_CANDIDATES = 16
 class Examples:
     """Labelled pairs. Those that a search would not have found teach, but do not calibrate."""
 
-    table: Floats
+    table: NDArray[np.float16]  # there may be a million rows
     labels: NDArray[np.bool_]
     is_retrieved: NDArray[np.bool_]
     families: Positions  # of the queries
@@ -51,13 +54,18 @@ class Fold:
     different: Positions  # hidden pairs that are known to differ
 
     def examples(
-        self, index: TermIndex, names: Sequence[str], retriever: Retriever, rng: np.random.Generator
+        self,
+        index: TermIndex,
+        names: Sequence[str],
+        retriever: Retriever,
+        rng: np.random.Generator,
+        workers: int,
     ) -> Examples:
         """`index` has learned only what is `taught`."""
         pool, linked = np.flatnonzero(~self.taught.is_linked), np.flatnonzero(self.taught.is_linked)
 
         def search(queries: Positions, among: Positions, k: int) -> Positions:
-            asking, found = retriever.retrieve(index, queries, among, k)
+            asking, found = retriever.retrieve(index, queries, among, k, workers)
             return np.column_stack([queries[asking], found])
 
         # The encoder has drawn linked terms together, so they need examples of their own: some
@@ -71,8 +79,14 @@ class Fold:
         asking = np.repeat(self.queries, 3)
         random = np.column_stack([asking, rng.choice(pool, len(asking))])
         first, second = distinct_pairs(np.vstack([retrieved, random, self.different])).T
+        table = np.empty((len(first), len(names)), np.float16)
+
+        def fill(block: slice) -> None:
+            table[block] = tabulate(index, names, first[block], second[block])
+
+        list(map_on_threads(fill, blocks(len(first), _PAIRS_AT_ONCE), workers))
         return Examples(
-            table=tabulate(index, names, first, second),
+            table=table,
             labels=self.everything.are_synonyms(first, second),
             is_retrieved=np.arange(len(first)) < len(retrieved),
             families=self.everything.families[first],
@@ -88,6 +102,9 @@ def choose_folds(known: KnownSynonyms, rng: np.random.Generator) -> list[Fold]:
         if len(queries) and taught.n_synonym_families > 1:
             folds.append(Fold(known, taught, queries, strays[:_ENOUGH_QUERIES], held.different))
         n_queries = sum(len(fold.queries) for fold in folds)
-        if n_queries >= _ENOUGH_QUERIES or len(folds) * len(known.is_linked) >= _ENOUGH_TERMS:
+        n_terms = len(folds) * len(known.is_linked)
+        if len(folds) >= _LEAST_FOLDS and (
+            n_queries >= _ENOUGH_QUERIES or n_terms >= _ENOUGH_TERMS
+        ):
             break
     return folds

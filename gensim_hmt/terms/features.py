@@ -15,12 +15,13 @@ from gensim_hmt.terms.table import Lexicon
 Feature = Callable[[TermIndex, Positions, Positions], np.ndarray]
 
 COMPILED = [name for section in SECTIONS for name in section]
-_DROPPED: tuple[str, ...] = ("pinyin",)
+# It takes "non-toxic" for the opposite of "nontoxic", which contrast.conflict does not.
+_SUPERSEDED = ("contrast.words",)
 
 
 def features_for(lexicon: Lexicon, has_pretrained: bool) -> list[str]:
     """Those that a new reranker reads."""
-    names = [name for name in COMPILED if not name.startswith(_DROPPED)]
+    names = [name for name in COMPILED if name not in _SUPERSEDED]
     if not len(lexicon.words.words):
         names = [name for name in names if not name.startswith(("vectors.", "unshared.corpus_"))]
     if lexicon.evidence.keys:

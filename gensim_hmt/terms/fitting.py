@@ -26,7 +26,7 @@ from gensim_hmt.terms.reranker import Reranker
 from gensim_hmt.terms.retrieval import Retriever
 from gensim_hmt.terms.spellings import Spellings
 from gensim_hmt.terms.table import Lexicon, TermTable
-from gensim_hmt.terms.teaching import Teacher
+from gensim_hmt.terms.teaching import INDEX_TICKS, Steps, Teacher
 from gensim_hmt.terms.words import CorpusWords
 from gensim_hmt.text.contrasts import Contrasts
 from gensim_hmt.text.spelling import MAX_TERM_LENGTH, pieces_of
@@ -36,6 +36,8 @@ logger = logging.getLogger(__name__)
 
 LEAST_SYNONYM_SETS = 30
 _MOST_VARIANTS = 0.6
+_EPOCHS, _FROM_SCRATCH = 4, Steps()
+_LAST_EPOCHS, _FROM_MEAN = 1, Steps(damping=10.0)
 
 
 @dataclass(frozen=True)
@@ -65,28 +67,58 @@ def fit_index(
         pretrained = sources.pretrained
         with threadpool_limits(workers):
             vectors = () if pretrained is None else (pretrained.encode(table, progress=progress),)
-        untrained = NgramEncoder.untrained(lexicon, rng)
-        teacher = Teacher(table, untrained, pretrained, vectors, steps.advance)
-        if known is None or _are_mere_variants(kb, known):
-            steps.expect(teacher.n_ticks(known))
-            return teacher.index(known, rng, workers), Reranker.unlearned(pretrained is not None)
+        teacher = Teacher(table, pretrained, vectors, steps.advance)
+        encoder = NgramEncoder.untrained(lexicon, rng)
+        if known is not None and not _are_mere_variants(kb, known):
+            return _learn_all(teacher, encoder, known, rng, workers, steps)
+        steps.expect(INDEX_TICKS + (0 if known is None else _EPOCHS))
+        if known is not None:
+            encoder = teacher.train(encoder, known, _EPOCHS, rng, _FROM_SCRATCH)
+        return teacher.index(encoder, known, rng, workers), Reranker.unlearned(bool(pretrained))
 
-        folds, names = choose_folds(known, rng), features_for(lexicon, pretrained is not None)
-        steps.expect((len(folds) + 1) * teacher.n_ticks(known) + len(folds) + 1)
-        workers_each = max(workers // (len(folds) + 1), 1)
 
-        def search_fold(fold: Fold, rng: np.random.Generator) -> Examples:
-            index = teacher.index(fold.taught, rng, workers_each)
-            examples = fold.examples(index, names, Retriever(), rng)
-            steps.advance()
-            return examples
+def _learn_all(
+    teacher: Teacher,
+    untrained: NgramEncoder,
+    known: KnownSynonyms,
+    rng: np.random.Generator,
+    workers: int,
+    steps: "_Progress",
+) -> tuple[TermIndex, Reranker]:
+    """Each fold gives an encoder and examples to rerank. The encoders' mean starts the last one."""
+    folds = choose_folds(known, rng)
+    names = features_for(untrained.lexicon, teacher.pretrained is not None)
+    steps.expect(len(folds) * (_EPOCHS + INDEX_TICKS + 1) + _LAST_EPOCHS + INDEX_TICKS + 1)
 
-        jobs: list[Callable[..., Any]] = [partial(search_fold, fold) for fold in folds]
-        jobs.append(partial(teacher.index, known, workers=workers_each))
-        seeded = [partial(job, own) for job, own in zip(jobs, rng.spawn(len(jobs)), strict=True)]
-        *examples, index = map_on_threads(lambda job: job(), seeded, workers, steps.stop)
-        reranker = Reranker.train(names, Examples.joined(examples), rng, workers)
+    def run(jobs: Sequence[Callable[..., Any]], workers_each: int) -> list[Any]:
+        seeded = [
+            partial(job, own, workers_each)
+            for job, own in zip(jobs, rng.spawn(len(jobs)), strict=True)
+        ]
+        return list(map_on_threads(lambda job: job(), seeded, workers, steps.stop))
+
+    def search_fold(
+        fold: Fold, rng: np.random.Generator, workers: int
+    ) -> tuple[NgramEncoder, Examples]:
+        encoder = teacher.train(untrained, fold.taught, _EPOCHS, rng, _FROM_SCRATCH)
+        index = teacher.index(encoder, fold.taught, rng, workers)
+        examples = fold.examples(index, names, Retriever(), rng, workers)
         steps.advance()
+        return encoder, examples
+
+    searches = [partial(search_fold, fold) for fold in folds]
+    encoders, each = zip(*run(searches, max(workers // len(folds), 1)), strict=True)
+    mean, examples = NgramEncoder.mean_of(encoders), Examples.joined(each)
+    del encoders, each
+
+    def make_index(rng: np.random.Generator, workers: int) -> TermIndex:
+        encoder = teacher.train(mean, known, _LAST_EPOCHS, rng, _FROM_MEAN)
+        return teacher.index(encoder, known, rng, workers)
+
+    index, reranker = run(
+        [make_index, partial(Reranker.train, names, examples)], max(workers - 1, 1)
+    )
+    steps.advance()
     return index, reranker
 
 

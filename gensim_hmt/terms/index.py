@@ -50,6 +50,7 @@ class Segment:
             crowding = np.full((len(table), CROWD_SIZE), UNMEASURED, np.int16)
         sizes = {len(table), len(is_linked), *map(len, vectors)}
         is_plain = (is_linked.dtype, crowding.dtype) == (bool, np.int16)
+        is_plain &= crowding.flags.c_contiguous
         if len(sizes) > 1 or not is_plain or crowding.shape != (len(table), CROWD_SIZE):
             raise ValueError("the term vectors do not fit the knowledge base")
         if (vectors[0].width, vectors[0].is_exact) != (
@@ -81,6 +82,7 @@ class TermIndex:
     edit_weights: Floats
     segments: tuple[Segment, ...]
     n_terms: int
+    n_fitted: int  # the terms that were not added later
 
     @property
     def lexicon(self) -> Lexicon:
@@ -139,8 +141,17 @@ class TermIndex:
         rows = np.unique(rows[self.gather(lambda s: s.crowding[:, 0], rows) == UNMEASURED])
         if not len(rows):
             return self
-        search = self.search(None, len(rows), workers=workers)
-        measured = crowding_of(search.nearest(self.vectors(rows), CROWD_SIZE + 1, workers)[1])
+        measured = np.empty((len(rows), CROWD_SIZE), np.int16)
+        # A fitted term's rivals are the other fitted ones, so that adding terms leaves its scores.
+        is_fitted = rows < self.n_fitted
+        fitted = None if self.n_fitted == self.n_terms else np.arange(self.n_fitted)
+        for is_asking, among in ((is_fitted, fitted), (~is_fitted, None)):
+            if is_asking.any():
+                vectors = self.vectors(rows[is_asking])
+                search = self.search(among, len(vectors), workers=workers)
+                measured[is_asking] = crowding_of(
+                    search.nearest(vectors, CROWD_SIZE + 1, workers)[1]
+                )
         segments = list(self.segments)
         for number, is_here, own_rows in self.locate(rows):
             crowding = np.array(segments[number].crowding)

@@ -5,17 +5,15 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from gensim_hmt.common.arrays import Floats
-from gensim_hmt.terms._scoring import WIDTH_MULTIPLE, forward
+from gensim_hmt.common.blocks import blocks
+from gensim_hmt.terms._scoring import WIDTH_MULTIPLE, Adam, forward
 
-_HIDDEN = (64, 32)
 _BATCH = 512
-_EPOCHS = 4
 _LEAST_STEPS = 300
-_RATE = 4e-3
-_DECAY = 100
+_RATE = 0.02
+_DECAY = 100  # divided by the number of synonyms, since few can teach only a smooth rule
 _PATH_STEPS = 64
 
 
@@ -23,13 +21,7 @@ class Perceptron:
     """Layers with ReLU between them, and one output. The last row of a layer is its bias."""
 
     def __init__(self, layers: Sequence[Floats]) -> None:
-        self.layers = list(layers)
-        # The kernel takes whole registers, and outputs that are added stay zero.
-        self._padded, n_added = [], 0
-        for layer in layers:
-            taller = np.insert(layer, [-1] * n_added, 0, axis=0)
-            n_added = -layer.shape[1] % WIDTH_MULTIPLE
-            self._padded.append(np.ascontiguousarray(np.pad(taller, [(0, 0), (0, n_added)])))
+        self.layers, self._padded = list(layers), _padded(layers)
 
     @classmethod
     def linear(cls, weights: Sequence[float], bias: float) -> Self:
@@ -37,41 +29,43 @@ class Perceptron:
 
     @classmethod
     def train(
-        cls, table: Floats, labels: np.ndarray, weights: Floats, rng: np.random.Generator
+        cls,
+        table: np.ndarray,
+        labels: np.ndarray,
+        weights: Floats,
+        rng: np.random.Generator,
+        hidden: Sequence[int] = (128, 32),
+        epochs: int = 5,
     ) -> Self:
         """Adam on the weighted log loss, at a rate that falls to zero."""
-        mean, scale = table.mean(axis=0), table.std(axis=0) + 0.02
-        table, weights = (table - mean) / scale, weights / weights.mean()
+        table = np.array(table, np.float32, order="C")
+        mean = table.mean(axis=0, dtype=np.float64).astype(np.float32)
+        table -= mean
+        spread = np.sqrt(np.einsum("ij,ij->j", table, table) / len(table))
+        table /= spread + 0.02
         layers = []
-        for n_in, n_out in pairwise([table.shape[1], *_HIDDEN, 1]):
+        for n_in, n_out in pairwise([table.shape[1], *hidden, 1]):
             bound = (6 / (n_in + n_out)) ** 0.5
             layers.append(rng.uniform(-bound, bound, (n_in + 1, n_out)).astype(np.float32))
-        means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
-        batch = min(_BATCH, len(table))
-        decay = np.float32(
-            _DECAY / labels.sum() / batch
-        )  # few synonyms can teach only a smooth rule
-        n_steps = max(_EPOCHS * len(table) // batch, _LEAST_STEPS)
-        n_epochs = -(-n_steps * batch // len(table))
+        size = min(_BATCH, len(table))
+        n_steps = max(epochs * len(table) // size, _LEAST_STEPS)
+        n_epochs = -(-n_steps * size // len(table))
         order = np.concatenate([rng.permutation(len(table)) for _ in range(n_epochs)])
-        for step in range(1, n_steps + 1):
-            rows = order[(step - 1) * batch : step * batch]
-            values = _activations(layers, table[rows])
-            errors = (expit(values[-1]) - labels[rows, None]) * (weights[rows, None] / batch)
-            rate = _RATE * min(step / 20, 1 - step / (n_steps + 1)) * (1 - 0.999**step) ** 0.5
-            for depth in reversed(range(len(layers))):
-                layer = layers[depth]
-                gradient = np.vstack(
-                    [values[depth].T @ errors + decay * layer[:-1], errors.sum(axis=0)]
-                )
-                if depth:
-                    errors = np.dot(errors, layer[:-1].T)
-                    errors *= values[depth] > 0
-                means[depth] += 0.1 * (gradient - means[depth])
-                squares[depth] += 0.001 * (gradient**2 - squares[depth])
-                layer -= rate * means[depth] / (np.sqrt(squares[depth]) + 1e-8)
+        steps = np.arange(1, n_steps + 1)
+        rates = (
+            _RATE * np.minimum(steps / 20, 1 - steps / (n_steps + 1)) * (1 - 0.999**steps) ** 0.5
+        )
+        padded = _padded(layers)
+        Adam(padded, size, _DECAY / max(labels.sum(), 1) / size).learn(
+            table,
+            labels.astype(np.uint8),
+            (weights / weights.mean()).astype(np.float32),
+            order[: n_steps * size].reshape(n_steps, size),
+            rates.astype(np.float32),
+        )
+        layers = [*padded[:-1], padded[-1][:, :1].copy()]
         # A feature that never varied has kept its random start.
-        layers[0][:-1] *= ((np.ptp(table, axis=0) > 0) / scale)[:, None]
+        layers[0][:-1] *= ((spread > 1e-6) / (spread + 0.02))[:, None]
         layers[0][-1] -= mean @ layers[0][:-1]
         return cls(layers)
 
@@ -80,8 +74,9 @@ class Perceptron:
         last[-1] += shift
         return type(self)([*self.layers[:-1], last])
 
-    def logits(self, table: Floats) -> Floats:
-        return forward(np.ascontiguousarray(table), self._padded)
+    def logits(self, table: np.ndarray) -> Floats:
+        parts = (np.ascontiguousarray(table[rows], np.float32) for rows in blocks(len(table), 8192))
+        return np.concatenate([forward(part, self._padded) for part in parts])
 
     def contributions(self, baseline: Floats, row: Floats) -> Floats:
         """Integrated gradients: each feature's part in `logits(row) - logits(baseline)`."""
@@ -93,6 +88,16 @@ class Perceptron:
             if depth:
                 gradient *= inputs[depth] > 0
         return gradient.mean(axis=0) * (row - baseline)
+
+
+def _padded(layers: Sequence[Floats]) -> list[Floats]:
+    """The kernels take whole registers. Outputs that are added stay zero."""
+    padded, n_added = [], 0
+    for layer in layers:
+        taller = np.insert(layer, [-1] * n_added, 0, axis=0)
+        n_added = -layer.shape[1] % WIDTH_MULTIPLE
+        padded.append(np.ascontiguousarray(np.pad(taller, [(0, 0), (0, n_added)])))
+    return padded
 
 
 def _activations(layers: Sequence[Floats], table: Floats) -> list[Floats]:

@@ -16,7 +16,10 @@ from gensim_hmt.terms.features import check_names, tabulate
 from gensim_hmt.terms.index import TermIndex
 from gensim_hmt.terms.perceptron import Perceptron
 
-_N_PERCEPTRONS = 2
+_N_PERCEPTRONS = 3
+_N_SHARES = 6  # of the concepts; each perceptron leaves one out
+_N_SCOUTED = 50_000
+_LEAST_KEPT_SYNONYMS, _LEAST_KEPT_OTHERS, _KEPT_BY_ERROR = 0.2, 0.04, 10
 _UNTYPED_SHARE = 0.15
 _MISTYPED_SHARE = 0.02
 # Terminologies hold few pairs such as type 1 and type 2, so the perceptrons alone are too lenient.
@@ -25,12 +28,12 @@ _MINIMAL_CONTRAST = -3.0
 _FLOOR = {"at_zero": -8.7, "slope": 5.0, "han_slope": 4.0, "top": 0.45}
 # What a reader sees at once overrules what was learned.
 _AT_MOST = {"contrast.opposed": 0.1, "contrast.swapped": 0.1}
-_AT_LEAST = {"spelling.caseless": 0.95}
+_AT_LEAST = {"spelling.caseless": 0.95, "spelling.comma_inverted": 0.5}
 # For each feature of the unlearned score, its weight and the value at which it says nothing.
 _UNLEARNED = {
     "encoder.cosine": (10.0, 0.8),
     "unshared.none": (2.0, 0.0),
-    "contrast.words": (-2.0, 0.0),
+    "contrast.conflict": (-2.0, 0.0),
     "contrast.numbers_min": (-2.0, 0.0),
     "contrast.minimal": (_MINIMAL_CONTRAST, 0.0),
     "abbreviation.acronym": (3.0, 0.0),
@@ -89,26 +92,27 @@ class Reranker:
         _blur_types(names, table, labels, rng)
         families = np.unique(examples.families, return_inverse=True)[1]
         left_out_by = (rng.permutation(families.max() + 1) % _N_SHARES)[families]
-        weights = _thin_out(names, examples, rng)
+        chances = _chances_of_keeping(examples, rng)
 
         def train_one(job: tuple[int, np.random.Generator]) -> Perceptron:
-            rows = np.flatnonzero((left_out_by != job[0]) & (weights > 0))
-            return Perceptron.train(table[rows], labels[rows], weights[rows], job[1])
+            share, rng = job
+            rows = np.flatnonzero((left_out_by != share) & (rng.random(len(table)) < chances))
+            return Perceptron.train(table[rows], labels[rows], 1 / chances[rows], rng)
 
         perceptrons = list(map_on_threads(train_one, enumerate(rng.spawn(_N_PERCEPTRONS)), workers))
         penalty = Perceptron.linear(
             [_MINIMAL_CONTRAST * (n == "contrast.minimal") for n in names], 0
         )
         checks = np.flatnonzero(examples.is_retrieved & (left_out_by < _N_PERCEPTRONS))
-        logits = penalty.logits(table[checks])
+        checked, logits = table[checks], penalty.logits(table[checks])
         for number, perceptron in enumerate(perceptrons):
             is_unseen = left_out_by[checks] == number
-            logits[is_unseen] += perceptron.logits(table[checks[is_unseen]])
+            logits[is_unseen] += perceptron.logits(checked[is_unseen])
         slope, shift = fit_sigmoid(logits, labels[checks])
         slope = max(slope, 0.01)
         perceptrons = [perceptron.scaled(slope / _N_PERCEPTRONS) for perceptron in perceptrons]
-        middle = (table[labels].mean(axis=0) + table[checks].mean(axis=0)) / 2
-        bounded = _bound(slope * logits + shift, names, table[checks], _AT_MOST, _AT_LEAST)
+        middle = (table[labels].mean(0, np.float32) + checked.mean(0, np.float32)) / 2
+        bounded = _bound(slope * logits + shift, names, checked, _AT_MOST, _AT_LEAST)
         curve = precision_curve(expit(bounded), labels[checks])
         perceptrons.append(penalty.scaled(slope, shift))
         return cls(list(names), perceptrons, middle, curve, _FLOOR, _AT_MOST, _AT_LEAST)
@@ -151,18 +155,26 @@ RERANKER = Schema(
         "at_least": "at_least",
     },
 )
-_N_SHARES = 4
-_EASY_SHARE = 1.0
 
 
-def _thin_out(names: Sequence[str], examples: Examples, rng: np.random.Generator) -> Floats:
-    return np.ones(len(examples.labels), np.float32)
+def _chances_of_keeping(examples: Examples, rng: np.random.Generator) -> Floats:
+    """Most examples are so plain that a few of them, weighted to match, teach as much as all."""
+    table, labels = examples.table, examples.labels
+    if len(table) < 2 * _N_SCOUTED:
+        return np.ones(len(table), np.float32)
+    rows = rng.permutation(len(table))[:_N_SCOUTED]
+    scout = Perceptron.train(
+        table[rows], labels[rows], np.ones(len(rows), np.float32), rng, (32,), 1
+    )
+    errors = np.abs(labels - expit(scout.logits(table)))
+    floors = np.where(labels, _LEAST_KEPT_SYNONYMS, _LEAST_KEPT_OTHERS)
+    return np.minimum(floors + _KEPT_BY_ERROR * errors, 1).astype(np.float32)
 
 
 def _bound(
     logits: Floats,
     names: Sequence[str],
-    table: Floats,
+    table: np.ndarray,
     at_most: Mapping[str, float],
     at_least: Mapping[str, float],
 ) -> Floats:
@@ -177,7 +189,7 @@ def _bound(
 
 
 def _blur_types(
-    names: Sequence[str], table: Floats, labels: np.ndarray, rng: np.random.Generator
+    names: Sequence[str], table: np.ndarray, labels: np.ndarray, rng: np.random.Generator
 ) -> None:
     """Make the types in `table` as unsure as users' are."""
     shared, different = names.index("types.shared"), names.index("types.different")

@@ -1,26 +1,48 @@
 """Features that added nothing to the others. Finders of format 1 still ask for them."""
 
 from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 from rapidfuzz import process
-from rapidfuzz.distance import JaroWinkler, Levenshtein
+from rapidfuzz.distance import Indel, JaroWinkler, Levenshtein
 
 from gensim_hmt.common.arrays import Positions
 from gensim_hmt.terms.index import TermIndex
 from gensim_hmt.text.spelling import pieces_of
-from gensim_hmt.text.units import singular
+from gensim_hmt.text.units import is_han, singular
 
 
-def _compare_letters(
-    scorer: Callable, index: TermIndex, first: Positions, second: Positions
+def _compare_stems(
+    scorer: Callable,
+    spell: Callable[[str], str],
+    index: TermIndex,
+    first: Positions,
+    second: Positions,
 ) -> np.ndarray:
     rows, places = np.unique([first, second], return_inverse=True)
-    letters = ["".join(map(singular, pieces_of(text))) for text in index.texts(rows)]
-    return process.cpdist(*np.array(letters, object)[places.reshape(2, -1)], scorer=scorer)
+    texts = ["".join(spell(singular(p)) for p in pieces_of(text)) for text in index.texts(rows)]
+    return process.cpdist(*np.array(texts, object)[places.reshape(2, -1)], scorer=scorer)
 
 
-RETIRED = {
-    "spelling.edits": lambda *pairs: np.log1p(_compare_letters(Levenshtein.distance, *pairs)),
-    "spelling.jaro_winkler": lambda *pairs: _compare_letters(JaroWinkler.similarity, *pairs),
+def _log_edits(index: TermIndex, first: Positions, second: Positions) -> np.ndarray:
+    return np.log1p(_compare_stems(Levenshtein.distance, str, index, first, second))
+
+
+def sound_of(piece: str) -> str:
+    """Pinyin for a Han character."""
+    return _pinyin(piece) if is_han(piece) else piece
+
+
+@cache
+def _pinyin(character: str) -> str:
+    from pypinyin import lazy_pinyin  # slow to import, and English needs none
+
+    return lazy_pinyin(character)[0]
+
+
+RETIRED: dict[str, Callable[[TermIndex, Positions, Positions], np.ndarray]] = {
+    "spelling.edits": _log_edits,
+    "spelling.jaro_winkler": partial(_compare_stems, JaroWinkler.similarity, str),
+    "pinyin.likeness": partial(_compare_stems, Indel.normalized_similarity, sound_of),
 }

@@ -8,6 +8,7 @@ import numpy as np
 from gensim_hmt.common.archive import Schema
 from gensim_hmt.common.arrays import Positions
 from gensim_hmt.common.blocks import blocks, map_on_threads
+from gensim_hmt.common.checks import check_fields
 from gensim_hmt.terms.index import TermIndex
 from gensim_hmt.terms.neighbours import Search
 
@@ -18,6 +19,9 @@ class Retriever:
     widening: int = 3  # so many times as many are looked at, before types count
     same_type_bonus: float = 0.08  # added to the cosine
     max_aliases: int = 5
+
+    def __post_init__(self) -> None:
+        check_fields(self)
 
     def retrieve(
         self,

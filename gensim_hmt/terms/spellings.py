@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import count
 from typing import Self
 
@@ -29,11 +28,10 @@ class Spellings:
     written: Lists  # its code points
     caseless: Fingerprints  # equal for strings that differ only in case or spacing
     members: Lists  # its pieces, as positions in `pieces`
-    room: int  # no string, spelled out in letters or in sounds, is longer
+    room: int  # no string is longer, as written or as its pieces end to end
     # For each piece. A piece's stem is a piece too.
     pieces: list[str]
     letters: Lists
-    sounds: Lists  # pinyin for a Han character, and otherwise its letters
     fingerprints: Fingerprints
     stems: Ints
     ranks: Ints  # in alphabetical order
@@ -47,11 +45,9 @@ class Spellings:
         pieces = list(number)
         letters, written = Lists.of_texts(pieces), Lists.of_texts(texts)
         traits = np.array(list(map(_traits_of, pieces)), np.uint8)
-        has_sounds = (traits & _HAN).any()
-        sounds = Lists.of_texts(list(map(sound_of, pieces))) if has_sounds else letters
         ranks = np.empty(len(pieces), np.int32)
         ranks[sorted(range(len(pieces)), key=pieces.__getitem__)] = np.arange(len(pieces))
-        spelled_out = members.sums((letters.sizes + sounds.sizes)[members.items])
+        spelled_out = members.sums(letters.sizes[members.items])
         return cls(
             written=written,
             caseless=fingerprints_of([" ".join(normalize(t).casefold().split()) for t in texts]),
@@ -59,7 +55,6 @@ class Spellings:
             room=int(max(spelled_out.max(initial=0), written.sizes.max(initial=0))),
             pieces=pieces,
             letters=letters,
-            sounds=sounds,
             fingerprints=fingerprints(letters),
             stems=np.array([*stems, *range(len(stems), len(pieces))], np.int32),
             ranks=ranks,
@@ -75,17 +70,6 @@ class Spellings:
 
 def fingerprints_of(texts: Sequence[str]) -> Fingerprints:
     return fingerprints(Lists.of_texts(texts))
-
-
-def sound_of(piece: str) -> str:
-    return _pinyin(piece) if is_han(piece) else piece
-
-
-@cache
-def _pinyin(character: str) -> str:
-    from pypinyin import lazy_pinyin  # slow to import, and English needs none
-
-    return lazy_pinyin(character)[0]
 
 
 def _traits_of(piece: str) -> int:

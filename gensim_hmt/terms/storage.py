@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gensim_hmt.common.archive import Parts, Schema
+from gensim_hmt.common.checks import whole_number
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.terms._pairs import N_EDIT_WEIGHTS
@@ -51,6 +52,7 @@ def write_index(index: TermIndex) -> Parts:
         "edits/positions": edited.astype(np.int32),
         "edits/weights": index.edit_weights[edited],
         "terms/keys": index.keys,
+        "terms/n_fitted": index.n_fitted,
         "terms/is_linked": index.gather(lambda segment: segment.is_linked, rows),
         "terms/crowding": index.gather(lambda segment: segment.crowding, rows),
         "pretrained/name": index.pretrained and index.pretrained.name,
@@ -82,7 +84,8 @@ def read_index(parts: Parts, kb: KnowledgeBase, pretrained: PretrainedEncoder | 
     segment = Segment.of(table, encoder, vectors, parts["terms/is_linked"], parts["terms/crowding"])
     edit_weights = np.zeros(N_EDIT_WEIGHTS, np.float32)
     edit_weights[parts["edits/positions"]] = parts["edits/weights"]
-    return TermIndex(encoder, pretrained, edit_weights, (segment,), len(kb))
+    n_fitted = whole_number("n_fitted", parts["terms/n_fitted"], 1, len(kb))
+    return TermIndex(encoder, pretrained, edit_weights, (segment,), len(kb), n_fitted)
 
 
 def open_pretrained(parts: Parts, moved_to: PathLike | None) -> PretrainedEncoder | None:

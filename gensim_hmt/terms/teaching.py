@@ -21,7 +21,7 @@ from gensim_hmt.terms.pretrained import PretrainedEncoder
 from gensim_hmt.terms.retrieval import distinct_pairs
 from gensim_hmt.terms.table import TermTable
 
-EPOCHS = 4
+INDEX_TICKS = 2
 _PAIRS_PER_GROUP = 5
 _MAX_PAIRS_PER_EPOCH = 100_000
 _DROPOUT = 0.05
@@ -29,9 +29,8 @@ _N_LOOKALIKES = 8
 _RELATIVES = 0.3
 _LOOKALIKE_PROBES = 8
 _CROWD_PROBES = 24
-_EDIT_NEIGHBOURS = 8
-_MAX_EDIT_PAIRS = 500_000
-_EDIT_EPOCHS, _EDIT_RATE, _EDIT_DAMPING = 2, 0.3, 1.0
+_MAX_EDIT_PAIRS = 600_000
+_EDIT_RATE, _EDIT_DAMPING = 0.35, 1.0
 
 
 @dataclass(frozen=True)
@@ -45,28 +44,24 @@ class Steps:
     damping: float = 1.0
 
 
-_STEPS = Steps()
-
-
 @dataclass(frozen=True)
 class Teacher:
     """What all lessons on one terminology start from."""
 
     table: TermTable
-    untrained: NgramEncoder
     pretrained: PretrainedEncoder | None
     pretrained_vectors: tuple[CompactRows, ...]  # none or one
-    tick: Callable[[], None]  # called as `index` goes on
-
-    def n_ticks(self, known: KnownSynonyms | None) -> int:
-        return 2 if known is None else EPOCHS + 2
+    tick: Callable[[], None]  # called after each epoch, and INDEX_TICKS times for an index
 
     def index(
-        self, known: KnownSynonyms | None, rng: np.random.Generator, workers: int = 1
+        self,
+        encoder: NgramEncoder,
+        known: KnownSynonyms | None,
+        rng: np.random.Generator,
+        workers: int = 1,
     ) -> TermIndex:
-        """With no synonyms, the encoder stays as it started."""
-        encoder = self.untrained if known is None else self._train_encoder(known, rng)
-        encoder = replace(encoder, gram_vectors=CompactRows.rounded(encoder.gram_vectors.values))
+        """`known` is what `encoder` was taught, and teaches the edit weights."""
+        encoder = replace(encoder, gram_vectors=CompactRows.rounded(encoder.gram_vectors[:]))
         vectors = encoder.encode(self.table, workers)
         self.tick()
         search = Search([Pool.of(vectors)], _CROWD_PROBES, workers)
@@ -75,22 +70,31 @@ class Teacher:
         spaces = [vectors, *self.pretrained_vectors]
         segment = Segment.of(self.table, encoder, spaces, is_linked, crowding_of(cosines))
         no_edits = np.zeros(N_EDIT_WEIGHTS, np.float32)
-        index = TermIndex(encoder, self.pretrained, no_edits, (segment,), len(segment))
+        index = TermIndex(
+            encoder, self.pretrained, no_edits, (segment,), len(segment), len(segment)
+        )
         if known is not None:
             index = replace(index, edit_weights=_learn_edits(index, neighbours, known, rng))
         self.tick()
         return index
 
-    def _train_encoder(self, known: KnownSynonyms, rng: np.random.Generator) -> NgramEncoder:
-        """It learns to put `known` synonyms nearer than their lookalikes."""
-        lexicon, inputs = self.untrained.lexicon, self.table.inputs
-        grams, corpus_map = self.untrained.gram_vectors[:], self.untrained.corpus_map.copy()
+    def train(
+        self,
+        start: NgramEncoder,
+        known: KnownSynonyms,
+        epochs: int,
+        rng: np.random.Generator,
+        steps: Steps,
+    ) -> NgramEncoder:
+        """A copy of `start` that puts `known` synonyms nearer than their lookalikes."""
+        lexicon, inputs = start.lexicon, self.table.inputs
+        grams, corpus_map = start.gram_vectors[:], start.corpus_map.copy()
         encoder = NgramEncoder(lexicon, CompactRows.exact(grams), corpus_map)
         families = known.families.astype(np.int32)
         learner = Learner(
-            inputs, lexicon.grams.idf, lexicon.words, families, grams, corpus_map, _STEPS
+            inputs, lexicon.grams.idf, lexicon.words, families, grams, corpus_map, steps
         )
-        for epoch in range(EPOCHS):
+        for epoch in range(epochs):
             if epoch % 2 == 0:
                 lookalikes = self._find_lookalikes(encoder, known, rng)
             groups = known.draw_groups(_PAIRS_PER_GROUP, rng)[:_MAX_PAIRS_PER_EPOCH]
@@ -138,21 +142,21 @@ def _learn_edits(
     linked = np.flatnonzero(known.is_linked)
     near = neighbours[linked]
     is_usable = (near >= 0) & known.is_linked[near]
-    is_usable &= is_usable.cumsum(axis=1) <= _EDIT_NEIGHBOURS + 1
     lookalikes = np.column_stack([np.repeat(linked, is_usable.sum(axis=1)), near[is_usable]])
     synonyms = known.draw_pairs(known.draw_groups(6, rng), rng)
     pairs = distinct_pairs(np.vstack([lookalikes, synonyms, known.different]))
-    pairs = pairs[np.sort(rng.permutation(len(pairs))[:_MAX_EDIT_PAIRS])]
-    first, second = np.ascontiguousarray(pairs.T)
+    first, second = np.ascontiguousarray(
+        pairs[np.sort(rng.permutation(len(pairs))[:_MAX_EDIT_PAIRS])].T
+    )
     labels = known.are_synonyms(first, second)
     weights = np.zeros(N_EDIT_WEIGHTS, np.float32)
     if labels.all() or not labels.any():
         return weights
     cosines = tabulate(index, ["spelling.tfidf"], first, second)[:, 0]
-    slope, shift = fit_sigmoid(cosines, labels)
-    edits = comparer_of(index).list_edits(first, second)
-    order = np.concatenate([rng.permutation(len(labels)) for _ in range(_EDIT_EPOCHS)])
+    order = rng.permutation(len(labels))
+    slope, shift = fit_sigmoid(cosines[order[:20_000]], labels[order[:20_000]])
     offsets = (slope * cosines + shift).astype(np.float32)
+    edits = comparer_of(index).list_edits(first, second)
     learn_logistic(
         weights, *edits, offsets, labels.view(np.uint8), order, _EDIT_RATE, _EDIT_DAMPING
     )
