@@ -1,0 +1,49 @@
+"""A floor under the answers on real data, for changes that keep the code right and make it worse.
+
+The floors lie a little under what was measured. Raise them when the finder improves.
+"""
+
+from itertools import combinations
+
+import pytest
+
+from gensim_hmt import KnowledgeBase, SynonymFinder
+from gensim_hmt.cli.demo import find_ontology
+from gensim_hmt.evaluation.trial import Trial
+
+
+@pytest.fixture(scope="module")
+def ontology(tmp_path_factory):
+    """The Human Phenotype Ontology's first concepts. Neighbouring ids name close relatives."""
+    header, *stanzas = find_ontology().read_text("utf-8").split("[Term]\n")
+    kept = [stanza for stanza in stanzas if stanza.split()[1] < "HP:0003000"]
+    path = tmp_path_factory.mktemp("hpo") / "hp.obo"
+    path.write_text("[Term]\n".join([header, *kept]), "utf-8")
+    return KnowledgeBase.load(path)
+
+
+@pytest.fixture(scope="module")
+def trial(ontology):
+    return Trial.of(ontology, 0.3, seed=0)
+
+
+@pytest.fixture(scope="module")
+def finder(trial):
+    return SynonymFinder(kb=trial.kb, workers=1).fit()
+
+
+def test_hidden_synonyms_are_ranked_first(finder, trial):
+    scores = trial.score(finder.suggest_many(trial.answers, among=trial.pool))
+    # Measured: 0.83 and 0.93. With an untrained encoder 0.74 and 0.83; reranker, 0.78 and 0.91.
+    assert scores["p@1"] > 0.81
+    assert scores["hit@10"] > 0.915
+    assert scores["p@1"] > trial.score(trial.rank_by_tfidf())["p@1"] + 0.18
+
+
+def test_hidden_synonyms_are_mined(finder, trial, ontology):
+    pool = set(trial.pool)
+    right = {frozenset((a, b)) for a in pool for b in ontology.synonyms_of(a) if b in pool}
+    mined = {frozenset(pair) for s in finder.mine(trial.pool) for pair in combinations(s.terms, 2)}
+    # Measured: a precision of 0.93 and a recall of 0.43, which falls to 0.34 with either untrained.
+    assert len(mined & right) > 0.90 * len(mined)
+    assert len(mined & right) > 0.40 * len(right)
