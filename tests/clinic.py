@@ -54,3 +54,39 @@ UNLINKED = [term for term in KB if not KB.concepts_of(term)]
 def make_model():
     sentences = list(map(Tokenizer(KB), TEXTS))
     return HMTWord2Vec(sentences, kb=KB, vector_size=12, epochs=2, workers=1, min_count=1)
+
+
+def answers_of(finder):
+    """What a saved finder has to keep saying, as lists that JSON can hold."""
+    pairs = [
+        ("renal stone", "kidney stone"),
+        ("拉肚子", "腹泻"),
+        ("lumbago", "sore back"),
+        ("eye cyst", "skin cyst"),
+        ("renal pain", "kidney pain"),
+        ("脚痛", "脚疼"),
+        ("头痛", "投痛"),
+        ("left kidney cyst", "right kidney cyst"),
+        ("left-to-right shunt", "right-to-left shunt"),
+        ("renal hypertension", "renal hypotension"),
+        ("superior lung ulcer", "inferior lung ulcer"),
+        ("Type II skin ulcer", "type 2 ulcers of the skin"),
+        ("non viral lung infection", "viral lung infection"),
+        ("KF", "kidney failure"),
+        ("SORE KNEE", "sore knee"),
+        ("β cell cyst", "beta-cell cysts"),
+        ("?", "kidney tablet"),
+        *((terms[0], terms[-1]) for terms in HIDDEN),
+    ]
+    queries = ["stomach ache", "Kidney Pain", "lumbago", "脚疼", HIDDEN[1][0]]
+    explanations = [finder.explain(*pair) for pair in pairs[:12]]
+    return {
+        "predict_proba": finder.predict_proba(pairs).tolist(),
+        "suggest": [list(map(list, finder.suggest(query, 4))) for query in queries],
+        "among": list(map(list, finder.suggest("liver ache", 3, ["hepatic ache", *UNLINKED]))),
+        "mine": sorted([list(s.terms), s.concept, list(s.new), s.score] for s in finder.mine()),
+        "explain": [
+            sorted([reason.name, reason.weight] for reason in (*e.reasons_for, *e.reasons_against))
+            for e in explanations
+        ],
+    }

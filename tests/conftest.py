@@ -29,6 +29,11 @@ def finder(clinic_model):
 
 
 @pytest.fixture(scope="session")
+def bare_finder():
+    return SynonymFinder(kb=clinic.KB).fit()
+
+
+@pytest.fixture(scope="session")
 def finder_file(finder, tmp_path_factory):
     finder.save(path := tmp_path_factory.mktemp("finder") / "finder.hmt")
     return path
