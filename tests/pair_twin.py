@@ -8,7 +8,6 @@ from rapidfuzz.distance import Indel, LCSseq, Postfix, Prefix
 from term_twin import crc, fingerprint, gram_rows, parts_of, unit, word_of, word_rows
 
 from gensim_hmt.common.normalize import normalize
-from gensim_hmt.terms.spellings import sound_of
 from gensim_hmt.text.spelling import pieces_of
 from gensim_hmt.text.units import is_han, singular
 
@@ -72,10 +71,9 @@ def features(index, first, second):
         "edits": weighed("", edits(a, b), index) | weighed("placed_", placed_edits(a, b), index),
         "contrast": contrast(a, b),
         "abbreviation": abbreviation(a, b),
-        "pinyin": {"likeness": likeness(*("".join(map(sound_of, s.words)) for s in (a, b)))},
         "types": {
             "shared": bool(a.types & b.types),
-            "different": bool(a.types and b.types) and not a.types & b.types,
+            "different": have_other_types(a, b),
         },
     }
     return {f"{g}.{name}": float(x) for g, found in groups.items() for name, x in found.items()}
@@ -91,6 +89,10 @@ def both(a, b, **measures):
 
 def share(part, whole, if_none=0):
     return part / whole if whole else if_none
+
+
+def have_other_types(a, b):
+    return bool(a.types and b.types) and not a.types & b.types
 
 
 def rivals(a, b):
@@ -121,6 +123,11 @@ def spelling(a, b):
         return sum(map(side.importance.get, stems))
 
     shortest = min(length(a), length(b))
+    is_acronym = len(a.letters) <= 4 and len(a.stems) == 1
+    is_told_apart = is_acronym and (have_other_types(a, b) or (a.is_linked and b.is_linked))
+    is_caseless = normalize(a.text).casefold().split() == normalize(b.text).casefold().split()
+    are_same_words = set(a.stems) == set(b.stems) and len(a.letters) == len(b.letters)
+    has_one_comma = ("," in a.text) != ("," in b.text)
     return {
         "start": Prefix.similarity(a.letters, b.letters) / shortest,
         "end": Postfix.similarity(a.letters, b.letters) / shortest,
@@ -130,7 +137,8 @@ def spelling(a, b):
         "same_first": a.stems[:1] == b.stems[:1],
         "tfidf": a.tfidf @ b.tfidf,
         "top_shared": max((a.rarity[stem] for stem in a.stems if stem in b.stems), default=0),
-        "caseless": normalize(a.text).casefold().split() == normalize(b.text).casefold().split(),
+        "caseless": is_caseless and not is_told_apart,
+        "comma_inverted": are_same_words and has_one_comma and not has_swap(a, b),
         **both(
             a,
             b,
@@ -226,6 +234,11 @@ def placed_edits(a, b):
     for x, y in product(a.slots, b.slots):
         if (n := Prefix.similarity(x, y)) >= 4:
             found.append((ending(x[n:]), ending(y[n:]), 1))
+    start, end = Prefix.similarity(a.rest, b.rest), Postfix.similarity(a.rest, b.rest)
+    heads = [side.rest[: len(side.rest) - end] for side in (a, b)]
+    if start + end >= 4 and max(map(len, heads)) - start <= 4:
+        start = min(start, *map(len, heads))
+        found.append((*(joined(ending(head[start:]), 8) for head in heads), 1))
     return [*found, (*(joined(word(s, len(s.words) - 1), 7) for s in (a, b)), 0.5)]
 
 
@@ -257,11 +270,14 @@ def contrast(a, b):
         "words": bool(named),
         "minimal": is_any and n_unshared == 1,
         "opposed": " against " in named and (n_unshared <= 3 if a.n_han and b.n_han else is_close),
-        "swapped": has_swap(a, b, contrasts),
+        "swapped": has_swap(a, b),
+        "conflict": bool(named) and a.rest != b.rest,
     }
 
 
-def has_swap(a, b, contrasts):
+def has_swap(a, b):
+    contrasts = a.lexicon.contrasts
+
     def kinds(word):
         groups = contrasts.groups_of.get(word, ())
         return {*groups, *(test for test in (is_number, is_letter) if test(word))}

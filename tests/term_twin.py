@@ -164,3 +164,24 @@ def learn_logistic(table, offsets, labels, order, rate, damping):
         squares += step**2
         weights -= rate * step / np.sqrt(squares)
     return weights
+
+
+def adam(layers, decay, table, labels, weights, batches, rates):
+    """The layers after a step for each batch. The loss reads the first output alone."""
+    layers = [layer.astype(float) for layer in layers]
+    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+    for rows, rate in zip(batches, rates, strict=True):
+        values = [table[rows]]
+        for layer in layers[:-1]:
+            values.append(np.maximum(values[-1] @ layer[:-1] + layer[-1], 0))
+        errors = np.zeros((len(rows), layers[-1].shape[1]))
+        errors[:, 0] = (
+            (expit(forward(values[0], layers)) - labels[rows]) * weights[rows] / len(rows)
+        )
+        for depth, layer in reversed(list(enumerate(layers))):
+            step = np.vstack([values[depth].T @ errors + decay * layer[:-1], errors.sum(axis=0)])
+            errors = errors @ layer[:-1].T * (values[depth] > 0)
+            means[depth] += 0.1 * (step - means[depth])
+            squares[depth] += 0.001 * (step**2 - squares[depth])
+            layer -= rate * means[depth] / (np.sqrt(squares[depth]) + 1e-8)
+    return layers

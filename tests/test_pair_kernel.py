@@ -31,6 +31,8 @@ CHOSEN = [
     ("kidney pain", "Kidney  PAIN"),
     ("kidney pain", "renal pain"),
     ("腹泻", "拉肚子"),
+    ("AIDS", "aids"),
+    ("sulphate salt", "sulfate salt"),
     ("left to right shunt", "right to left shunt"),
     ("left to right shunt", "shunt, left to right"),
     ("bolt 7 x 9 mm", "bolt 9 x 7 mm"),
@@ -61,7 +63,7 @@ def comparer_of(index, variant=""):
 def with_pair(index, a, b):
     """Each string in a segment of its own, and then the second again beside the first."""
     index = index.with_guests([a], [a], [("sign", "drug")])
-    index = index.with_guests([b, a], [b, a], [("drug",), ()])
+    index = index.with_guests([b, a], [b, a], [("drug",), ("organ",)])
     return index.with_crowding(np.arange(index.n_terms, len(index)))
 
 

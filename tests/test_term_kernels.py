@@ -11,7 +11,7 @@ from scipy import sparse
 
 from gensim_hmt.embedding._passes import VARIANTS
 from gensim_hmt.terms._encoding import Learner, encode
-from gensim_hmt.terms._scoring import WIDTH_MULTIPLE, forward, learn_logistic
+from gensim_hmt.terms._scoring import WIDTH_MULTIPLE, Adam, forward, learn_logistic
 from gensim_hmt.terms._search import Shortlists, dot_pairs
 from gensim_hmt.terms.compact import CompactRows, search_codes
 from gensim_hmt.terms.grams import GramWeights, number_grams
@@ -225,6 +225,25 @@ def test_forward(variant, rng, n_features, n_layers, n_rows):
     outputs = forward(table, layers, variant)
     assert outputs == pytest.approx(twin.forward(table, layers), abs=1e-4)
     assert np.array_equal(forward(table[3:], layers, variant), outputs[3:])
+
+
+@on_every_variant
+@few
+@given(generators, st.integers(1, 45), st.integers(1, 3), st.sampled_from([1, 7, 33]))
+def test_adam(variant, rng, n_features, n_layers, batch_size):
+    sizes = [n_features, *WIDTH_MULTIPLE * rng.integers(1, 4, n_layers)]
+    layers = [normal(rng, n_in + 1, n_out) / np.float32(8) for n_in, n_out in pairwise(sizes)]
+    lessons = (
+        normal(rng, 50, n_features),
+        rng.integers(2, size=50, dtype=np.uint8),
+        rng.uniform(0.5, 2, 50).astype(np.float32),
+        rng.integers(50, size=(4, batch_size)),
+        np.array([0.002, 0.004, 0.003, 0.001], np.float32),
+    )
+    expected = twin.adam(layers, 0.05, *lessons)
+    Adam(layers, batch_size, 0.05, variant).learn(*lessons)
+    for learned, wanted in zip(layers, expected, strict=True):
+        np.testing.assert_allclose(learned, wanted, atol=2e-4)
 
 
 @few
