@@ -15,6 +15,7 @@ from pathlib import Path
 from synonyms import Judge
 
 from gensim_hmt import KnowledgeBase, SynonymFinder, TokenizedCorpus, Tokenizer
+from gensim_hmt.synonyms.finder import spelling_in
 
 
 def hide(full: Tokenizer, split: str) -> tuple[KnowledgeBase, set[str]]:
@@ -63,7 +64,7 @@ def score_proposals(
 
 def score_finder(judge: Judge, finder: SynonymFinder) -> dict[str, float]:
     """A hidden term may have come back in another letter case, in which the finder answers."""
-    spelled = {finder._resolve(term): term for term in judge.pool} | {t: t for t in judge.pool}
+    spelled = {spelling_in(finder, term): term for term in judge.pool} | {t: t for t in judge.pool}
     rankings = finder.suggest_many(judge.queries, among=judge.pool)
     return judge.ranking([[(spelled[term], p) for term, p in ranking] for ranking in rankings])
 

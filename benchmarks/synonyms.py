@@ -1,9 +1,8 @@
-"""Fit a finder on each terminology, then time and score it. Run vectors.py first."""
+"""Fit a finder on each terminology, with its corpus, and score it. Run vectors.py first."""
 
 from shared import cached, load_scorer, make_parser, report, run_measured  # isort: skip
 
 import json
-import time
 from pathlib import Path
 
 import numpy as np
@@ -58,17 +57,8 @@ class Judge:
             for term, score in ranking
         }
         scores, are_right = np.array(list(pairs.values())).T
-        asked = [p for p in (0.5, 0.8, 0.9) if p <= finder._searcher.scorer.curve[:, 1].max()]
+        asked = [p for p in (0.5, 0.8, 0.9) if p <= finder._ranker.scorer.curve[:, 1].max()]
         return {str(p): are_right[scores >= finder.threshold_for(p)].mean() for p in asked}
-
-
-def time_suggest(finder: SynonymFinder, queries: list[str]) -> dict[str, float]:
-    times = []
-    for query in queries[:201]:
-        started = time.perf_counter()
-        finder.suggest(query)
-        times.append(1000 * (time.perf_counter() - started))
-    return {"median_ms": np.median(times[1:]), "p95_ms": np.percentile(times[1:], 95)}
 
 
 def main() -> None:
@@ -94,7 +84,6 @@ def main() -> None:
         if args.method == "paper":
             continue
         report(f"{language} precision asked: reached", **judge.precisions(finder))
-        report(f"{language} suggest", **time_suggest(finder, judge.queries))
         del finder
         mined = cached(f"{language}-mined.jsonl")
         cost = run_measured("synonyms", "mine", path, "--unlinked", "-o", mined)

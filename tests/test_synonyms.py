@@ -36,7 +36,7 @@ def any_finder(request):
 def test_mining_through_the_approximate_index_finds_the_same_sets(finder, monkeypatch):
     exact = {found.terms for found in finder.mine()}
     monkeypatch.setattr("gensim_hmt.terms.index.MOST_EXACT", 0)
-    monkeypatch.setattr("gensim_hmt.terms.index._N_PROBES", 5)
+    monkeypatch.setattr("gensim_hmt.terms.index.N_PROBES", 5)
     assert exact and {found.terms for found in finder.mine()} == exact
 
 

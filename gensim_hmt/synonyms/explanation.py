@@ -1,6 +1,7 @@
 """The evidence for and against two terms being synonyms, in words."""
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,8 +66,7 @@ def explain_pair(ranker: Ranker, first: object, second: object) -> PairExplanati
     located, rows = ranker.locate([first, second])
     index = located.index.with_crowding(rows)
     contributions = ranker.scorer.contributions(index, *rows)
-    groups = {feature.partition(".")[0] for feature in contributions}
-    terms, details = index.texts(rows), _describe(ranker, index, rows, groups)
+    terms, details = index.texts(rows), _describe(ranker, index, rows, contributions)
     weights: defaultdict[str, float] = defaultdict(float)
     for feature, weight in contributions.items():
         group = feature.partition(".")[0]
@@ -91,9 +91,12 @@ def explain_pair(ranker: Ranker, first: object, second: object) -> PairExplanati
 
 
 def _describe(
-    ranker: Ranker, index: TermIndex, rows: np.ndarray, groups: set[str]
+    ranker: Ranker, index: TermIndex, rows: np.ndarray, features: Container[str]
 ) -> dict[str, tuple[str, str]]:
-    """For each group of features that has something to say, its name for users and the words."""
+    """For each group of features that has something to say, its name for users and the words.
+
+    `features` are those that the scorer reads.
+    """
     names = [*COMPILED, "corpus.aliases", "corpus.together"]
     names += ["pretrained.cosine"] if index.pretrained else []
     value = dict(zip(names, tabulate(index, names, rows[:1], rows[1:])[0].tolist(), strict=True))
@@ -128,10 +131,11 @@ def _describe(
     is_short = value["abbreviation.acronym"] >= 0.6 or (
         value["abbreviation.initials"] == 1 and not value["spelling.han_max"]
     )
-    sounds = {"".join(map(sound_of, stems)) for stems in (a, b) if "pinyin" in groups}
+    sounds = {"".join(map(sound_of, stems)) for stems in (a, b) if "pinyin.likeness" in features}
     sounds_alike = value["spelling.han_min"] and len(sounds) == 1 and a != b
-    is_learned = rests and abs(value["edits.sum"]) > 0.3
-    habit = "keeps" if value["edits.sum"] > 0 else "changes"
+    learned = value["edits.sum"] + value["edits.placed_sum"] * ("edits.placed_sum" in features)
+    is_learned = rests and abs(learned) > 0.3
+    habit = "keeps" if learned > 0 else "changes"
     details = {
         "encoder": ("term vectors", f"cosine {value['encoder.cosine']:.2f}, with {rivals}"),
         "pretrained": ("pretrained encoder", f"cosine {value.get('pretrained.cosine', 0):.2f}"),

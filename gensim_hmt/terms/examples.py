@@ -17,7 +17,7 @@ from gensim_hmt.terms.retrieval import Retriever, distinct_pairs
 _N_FOLDS = 5
 _LEAST_FOLDS = 2
 _ENOUGH_QUERIES = 7000
-_ENOUGH_TERMS = 350_000  # summed over the folds, whose time goes with the terminology's size
+_ENOUGH_TERMS = 450_000  # summed over the folds, whose time goes with the terminology's size
 _MAX_QUERIES_PER_GROUP = 6
 _PAIRS_AT_ONCE = 8192
 _STRAY_SHARE = 0.08
@@ -53,15 +53,10 @@ class Fold:
     strays: Positions  # terms taken from concepts that are taught
     different: Positions  # hidden pairs that are known to differ
 
-    def examples(
-        self,
-        index: TermIndex,
-        names: Sequence[str],
-        retriever: Retriever,
-        rng: np.random.Generator,
-        workers: int,
-    ) -> Examples:
-        """`index` has learned only what is `taught`."""
+    def find_pairs(
+        self, index: TermIndex, retriever: Retriever, rng: np.random.Generator, workers: int
+    ) -> tuple[Positions, int]:
+        """n x 2, and how many at the start were retrieved. `index` knows only what is `taught`."""
         pool, linked = np.flatnonzero(~self.taught.is_linked), np.flatnonzero(self.taught.is_linked)
 
         def search(queries: Positions, among: Positions, k: int) -> Positions:
@@ -78,7 +73,17 @@ class Fold:
         # the reranker to believe in those.
         asking = np.repeat(self.queries, 3)
         random = np.column_stack([asking, rng.choice(pool, len(asking))])
-        first, second = distinct_pairs(np.vstack([retrieved, random, self.different])).T
+        return distinct_pairs(np.vstack([retrieved, random, self.different])), len(retrieved)
+
+    def examples(
+        self,
+        index: TermIndex,
+        names: Sequence[str],
+        pairs: Positions,
+        n_retrieved: int,
+        workers: int,
+    ) -> Examples:
+        first, second = pairs.T
         table = np.empty((len(first), len(names)), np.float16)
 
         def fill(block: slice) -> None:
@@ -88,7 +93,7 @@ class Fold:
         return Examples(
             table=table,
             labels=self.everything.are_synonyms(first, second),
-            is_retrieved=np.arange(len(first)) < len(retrieved),
+            is_retrieved=np.arange(len(first)) < n_retrieved,
             families=self.everything.families[first],
         )
 

@@ -74,7 +74,8 @@ def fit_index(
         steps.expect(INDEX_TICKS + (0 if known is None else _EPOCHS))
         if known is not None:
             encoder = teacher.train(encoder, known, _EPOCHS, rng, _FROM_SCRATCH)
-        return teacher.index(encoder, known, rng, workers), Reranker.unlearned(bool(pretrained))
+        index = teacher.complete(teacher.encode(encoder, known, workers), known, rng, workers)
+        return index, Reranker.unlearned(pretrained is not None)
 
 
 def _learn_all(
@@ -101,8 +102,10 @@ def _learn_all(
         fold: Fold, rng: np.random.Generator, workers: int
     ) -> tuple[NgramEncoder, Examples]:
         encoder = teacher.train(untrained, fold.taught, _EPOCHS, rng, _FROM_SCRATCH)
-        index = teacher.index(encoder, fold.taught, rng, workers)
-        examples = fold.examples(index, names, Retriever(), rng, workers)
+        index = teacher.encode(encoder, fold.taught, workers)
+        pairs, n_retrieved = fold.find_pairs(index, Retriever(), rng, workers)
+        index = teacher.complete(index, fold.taught, rng, workers, pairs.ravel())
+        examples = fold.examples(index, names, pairs, n_retrieved, workers)
         steps.advance()
         return encoder, examples
 
@@ -113,7 +116,7 @@ def _learn_all(
 
     def make_index(rng: np.random.Generator, workers: int) -> TermIndex:
         encoder = teacher.train(mean, known, _LAST_EPOCHS, rng, _FROM_MEAN)
-        return teacher.index(encoder, known, rng, workers)
+        return teacher.complete(teacher.encode(encoder, known, workers), known, rng, workers)
 
     index, reranker = run(
         [make_index, partial(Reranker.train, names, examples)], max(workers - 1, 1)

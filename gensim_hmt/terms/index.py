@@ -21,7 +21,7 @@ Crowding = NDArray[np.int16]
 UNMEASURED = np.iinfo(np.int16).min
 # Queries times rows, past which a search looks only in some cells. Up to here it takes a minute.
 MOST_EXACT = 5 * 10**10
-_N_PROBES = 64
+N_PROBES = 64
 
 
 @dataclass(frozen=True)
@@ -177,7 +177,7 @@ class TermIndex:
                 for n, _, rows in self.locate(np.sort(among))
             ]
         is_large = n_queries * sum(len(pool.rows) for pool in pools) > MOST_EXACT
-        return Search(pools, _N_PROBES if is_large else None, workers)
+        return Search(pools, N_PROBES if is_large else None, workers)
 
     def vectors(self, rows: Positions, space: int = 0) -> CompactRows:
         return CompactRows(

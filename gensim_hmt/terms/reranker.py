@@ -16,8 +16,8 @@ from gensim_hmt.terms.features import check_names, tabulate
 from gensim_hmt.terms.index import TermIndex
 from gensim_hmt.terms.perceptron import Perceptron
 
-_N_PERCEPTRONS = 3
-_N_SHARES = 6  # of the concepts; each perceptron leaves one out
+_N_PERCEPTRONS = 4
+_N_SHARES = 8  # of the concepts; each perceptron leaves one out
 _N_SCOUTED = 50_000
 _LEAST_KEPT_SYNONYMS, _LEAST_KEPT_OTHERS, _KEPT_BY_ERROR = 0.2, 0.04, 10
 _UNTYPED_SHARE = 0.15

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from gensim_hmt.common.arrays import Floats, Positions
+from gensim_hmt.common.arrays import Floats, Ints, Positions
+from gensim_hmt.common.blocks import blocks
 from gensim_hmt.terms._encoding import Learner
 from gensim_hmt.terms._pairs import CROWD_SIZE, N_EDIT_WEIGHTS
 from gensim_hmt.terms._scoring import learn_logistic
@@ -29,7 +30,8 @@ _N_LOOKALIKES = 8
 _RELATIVES = 0.3
 _LOOKALIKE_PROBES = 8
 _CROWD_PROBES = 24
-_MAX_EDIT_PAIRS = 600_000
+_ROWS_AT_ONCE = 65_536
+_MAX_EDIT_TERMS = 80_000
 _EDIT_RATE, _EDIT_DAMPING = 0.35, 1.0
 
 
@@ -53,26 +55,37 @@ class Teacher:
     pretrained_vectors: tuple[CompactRows, ...]  # none or one
     tick: Callable[[], None]  # called after each epoch, and INDEX_TICKS times for an index
 
-    def index(
+    def encode(self, encoder: NgramEncoder, known: KnownSynonyms | None, workers: int) -> TermIndex:
+        """An index that can be searched. `known` is what `encoder` was taught."""
+        encoder = replace(encoder, gram_vectors=CompactRows.rounded(encoder.gram_vectors[:]))
+        spaces = [encoder.encode(self.table, workers), *self.pretrained_vectors]
+        segment = Segment.of(
+            self.table, encoder, spaces, None if known is None else known.is_linked
+        )
+        no_edits = np.zeros(N_EDIT_WEIGHTS, np.float32)
+        self.tick()
+        return TermIndex(encoder, self.pretrained, no_edits, (segment,), len(segment), len(segment))
+
+    def complete(
         self,
-        encoder: NgramEncoder,
+        index: TermIndex,
         known: KnownSynonyms | None,
         rng: np.random.Generator,
-        workers: int = 1,
+        workers: int,
+        rows: Positions | None = None,
     ) -> TermIndex:
-        """`known` is what `encoder` was taught, and teaches the edit weights."""
-        encoder = replace(encoder, gram_vectors=CompactRows.rounded(encoder.gram_vectors[:]))
-        vectors = encoder.encode(self.table, workers)
-        self.tick()
-        search = Search([Pool.of(vectors)], _CROWD_PROBES, workers)
-        neighbours, cosines = search.nearest(vectors, CROWD_SIZE + 1, workers)
-        is_linked = None if known is None else known.is_linked
-        spaces = [vectors, *self.pretrained_vectors]
-        segment = Segment.of(self.table, encoder, spaces, is_linked, crowding_of(cosines))
-        no_edits = np.zeros(N_EDIT_WEIGHTS, np.float32)
-        index = TermIndex(
-            encoder, self.pretrained, no_edits, (segment,), len(segment), len(segment)
-        )
+        """With the edit weights, and the crowding that comparing `rows`, by default all, needs."""
+        (segment,) = index.segments
+        is_wanted = np.array(segment.is_linked)
+        is_wanted[slice(None) if rows is None else rows] = True
+        rows, search = np.flatnonzero(is_wanted), Search(segment.pools[:1], _CROWD_PROBES, workers)
+        crowding = np.array(segment.crowding)
+        neighbours = np.zeros((len(segment), min(CROWD_SIZE + 1, len(segment))), np.int32)
+        for block in blocks(len(rows), _ROWS_AT_ONCE):
+            vectors = segment.vectors.take(rows[block])
+            neighbours[rows[block]], cosines = search.nearest(vectors, CROWD_SIZE + 1, workers)
+            crowding[rows[block]] = crowding_of(cosines)
+        index = replace(index, segments=(replace(segment, crowding=crowding),))
         if known is not None:
             index = replace(index, edit_weights=_learn_edits(index, neighbours, known, rng))
         self.tick()
@@ -133,21 +146,19 @@ def _draw_rivals(
 
 
 def _learn_edits(
-    index: TermIndex, neighbours: Positions, known: KnownSynonyms, rng: np.random.Generator
+    index: TermIndex, neighbours: Ints, known: KnownSynonyms, rng: np.random.Generator
 ) -> Floats:
     """Each edit's log odds for synonymy, beyond what the likeness of spelling already says.
 
     They are learned on lookalikes, where the encoder needs their help.
     """
-    linked = np.flatnonzero(known.is_linked)
+    linked = np.sort(rng.permutation(np.flatnonzero(known.is_linked))[:_MAX_EDIT_TERMS])
     near = neighbours[linked]
     is_usable = (near >= 0) & known.is_linked[near]
     lookalikes = np.column_stack([np.repeat(linked, is_usable.sum(axis=1)), near[is_usable]])
-    synonyms = known.draw_pairs(known.draw_groups(6, rng), rng)
+    synonyms = known.draw_pairs(known.draw_groups(6, rng)[:_MAX_EDIT_TERMS], rng)
     pairs = distinct_pairs(np.vstack([lookalikes, synonyms, known.different]))
-    first, second = np.ascontiguousarray(
-        pairs[np.sort(rng.permutation(len(pairs))[:_MAX_EDIT_PAIRS])].T
-    )
+    first, second = np.ascontiguousarray(pairs.T)
     labels = known.are_synonyms(first, second)
     weights = np.zeros(N_EDIT_WEIGHTS, np.float32)
     if labels.all() or not labels.any():
