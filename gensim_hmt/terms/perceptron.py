@@ -13,7 +13,8 @@ from gensim_hmt.terms._scoring import WIDTH_MULTIPLE, Adam, forward
 _BATCH = 512
 _LEAST_STEPS = 300
 _RATE = 0.02
-_DECAY = 100  # divided by the number of synonyms, since few can teach only a smooth rule
+# Of the weights. It is divided by the number of synonyms, since few can teach only a smooth rule.
+_DECAY, _MOST_DECAY = 5.0, 0.002
 _PATH_STEPS = 64
 
 
@@ -56,7 +57,7 @@ class Perceptron:
             _RATE * np.minimum(steps / 20, 1 - steps / (n_steps + 1)) * (1 - 0.999**steps) ** 0.5
         )
         padded = _padded(layers)
-        Adam(padded, size, _DECAY / max(labels.sum(), 1) / size).learn(
+        Adam(padded, size, min(_DECAY / max(labels.sum(), 1), _MOST_DECAY)).learn(
             table,
             labels.astype(np.uint8),
             (weights / weights.mean()).astype(np.float32),
