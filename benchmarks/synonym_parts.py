@@ -26,7 +26,7 @@ def score_parts(data: Path, language: str, split: str) -> None:
     names, examples = spy.call_args.args[:2]
     queries, pool = (ranker.locate(terms)[1] for terms in (judge.queries, judge.pool))
     k = ranker.retriever.n_candidates + 1
-    asking, found = ranker.retriever.retrieve(ranker.index, queries, pool, k)
+    asking, found, _ = ranker.retriever.retrieve(ranker.index, queries, pool, k)
     table = tabulate(ranker.index, names, queries[asking], found)
 
     def score(label: str, scores: np.ndarray) -> None:

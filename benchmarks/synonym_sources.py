@@ -5,10 +5,14 @@ Run vectors.py first. Needs the `transformers` extra.
 
 from shared import cached, make_parser, report  # isort: skip
 
+import pickle
+from pathlib import Path
+
 import numpy as np
 from synonyms import Judge
 
 from gensim_hmt import HMTWord2Vec, KnowledgeBase, SynonymFinder
+from gensim_hmt.terms.pretrained import PretrainedEncoder
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -22,6 +26,20 @@ def keep_some_concepts(kb: KnowledgeBase, n_concepts: int) -> KnowledgeBase:
     return KnowledgeBase(rows)
 
 
+def remember_encodings(path: Path) -> None:
+    """Have the pretrained encoder read each term once, for all the finders of all runs."""
+    encode = PretrainedEncoder._encode
+    known = pickle.loads(path.read_bytes()) if path.exists() else {}
+
+    def remembering(encoder: PretrainedEncoder, texts: list[str]) -> np.ndarray:
+        if new := [text for text in texts if text not in known]:
+            known.update(zip(new, encode(encoder, new), strict=True))
+            path.write_bytes(pickle.dumps(known))
+        return np.array([known[text] for text in texts])
+
+    PretrainedEncoder._encode = remembering
+
+
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--language", default="en")
@@ -29,6 +47,7 @@ def main() -> None:
     parser.add_argument("--sources", nargs="+", default=["nothing", "vectors", "encoder"])
     parser.add_argument("--encoder", default=MINILM)
     args = parser.parse_args()
+    remember_encodings(cached(f"{Path(args.encoder).name}.pickle"))
     judge = Judge(args.data, args.language, args.split)
     model = HMTWord2Vec.load(cached(f"{args.language}.hmt"), mmap="r")
     sources = {"nothing": {}, "vectors": {"model": model}, "encoder": {"encoder": args.encoder}}

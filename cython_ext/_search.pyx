@@ -21,6 +21,7 @@ cdef extern from "scan.h" nogil:
         const int8_t* numbers[4]
         int16_t totals[4]
         int16_t bars[4]
+        int n
 
     ctypedef struct Hit:
         int32_t row
@@ -126,7 +127,8 @@ cdef class Shortlists:
         cdef Hit hits[CHUNK * 4]
         cdef ScanQueries four
         cdef Py_ssize_t start = 0, first, q, asker, i, n, ahead, width = self.queries.shape[1]
-        cdef Py_ssize_t n_ahead = CHUNK * SCAN_QUERIES // n_askers + 1
+        # The next chunk is asked for a few rows at a time. With few queries that would only stall.
+        cdef Py_ssize_t n_ahead = CHUNK * SCAN_QUERIES // n_askers + 1 if n_askers > 8 else 0
         cdef int64_t key
         while start < n_rows:
             n, first, ahead = min(<Py_ssize_t>CHUNK, n_rows - start), 0, start + CHUNK
@@ -134,12 +136,13 @@ cdef class Shortlists:
                 for i in range(ahead, min(ahead + n_ahead, start + 2 * CHUNK, n_rows)):
                     prefetch_row(<const float*>(codes + rows[i] * width), width // 4)
                 ahead += n_ahead
+                four.n = min(<Py_ssize_t>SCAN_QUERIES, n_askers - first)
                 for q in range(SCAN_QUERIES):
                     asker = askers[min(first + q, n_askers - 1)]
                     four.numbers[q], four.totals[q] = &self.queries[asker, 0], self.totals[asker]
                     four.bars[q] = self.bars[asker] if first + q < n_askers else 32767
                 for i in range(self.scan(hits, &four, codes, width, rows + start, n)):
-                    if first + hits[i].query >= n_askers:
+                    if hits[i].query >= four.n:
                         continue
                     asker = askers[first + hits[i].query]
                     key = hits[i].score * (<int64_t>1 << 32) + <uint32_t>~(hits[i].row + first_row)

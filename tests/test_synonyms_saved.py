@@ -83,6 +83,17 @@ def test_a_released_finder_gives_its_answers(name):
     assert_released_answers(saved_again(finder), name)
 
 
+@pytest.mark.parametrize("are_defaults_changed", [False, True])
+def test_format_2_gives_its_answers(are_defaults_changed, monkeypatch):
+    if are_defaults_changed:
+        change_every_default(monkeypatch)
+    expected = json.loads((FIXTURES / "finder-2.json").read_text("utf-8"))
+    answers = answers_of(SynonymFinder.load(FIXTURES / "finder-2.hmt"))
+    assert answers.keys() == expected.keys()
+    for question, answer in answers.items():
+        assert flatten(answer) == pytest.approx(flatten(expected[question]), abs=2e-4), question
+
+
 @pytest.mark.parametrize("name", RELEASED[:3])
 def test_new_defaults_leave_a_released_finder_alone(name, monkeypatch):
     change_every_default(monkeypatch)

@@ -60,6 +60,14 @@ def test_vectors_of_any_width_without_counts(width):
     assert np.linalg.norm(finder.infer_vector("tummy")) == pytest.approx(1, abs=1e-5)
 
 
+@pytest.mark.parametrize("keys", [["tummy ache", "colic"], ["Tummy_Ache", "Colic"]])
+def test_a_phrase_is_found_however_the_vectors_spell_it(keys):
+    kb = KnowledgeBase(["tummy ache", "colic", "word1 ache"])
+    finder = SynonymFinder(vectors_of([*keys, *WORDS]), kb=kb).fit()
+    assert finder.wv.similarity("tummy ache", "colic") > 0.15
+    assert finder.suggest("colic", 1)[0][0] == "tummy ache"
+
+
 @pytest.mark.parametrize("kind", ["plain", "text file", "mixed keys", "half floats"])
 def test_word_vectors_bring_words_together(kind, tmp_path):
     wv = vectors_of([*WORDS, 7] if kind == "mixed keys" else WORDS)

@@ -146,7 +146,9 @@ class SynonymFinder:
         words, paper_vectors = CorpusWords.none(), None
         if wv is not None:
             rows = choose_words(wv, keys_of_terms(tokenizer).values())
-            words = CorpusWords.of(wv, rows)
+            words = CorpusWords.of(
+                wv, rows, None if isinstance(model, HMTWord2Vec) else tokenizer.key
+            )
             if self._settings.method == "paper":
                 paper_vectors = np.asarray(wv.vectors[rows], np.float32)
         evidence = Evidence.of({}, {}) if corpus is None else Evidence.gather(corpus, tokenizer)

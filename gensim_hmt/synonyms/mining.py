@@ -121,7 +121,7 @@ class _Graph:
         """Score each free term with its nearest, and the loose pairs."""
         ranker, queries, k = self._ranker, self._free_rows, self.rules.n_neighbours + 1
         with progress_bar(progress, "Searching", "terms", len(queries)) as bar:
-            asking, found = ranker.retriever.retrieve(
+            asking, found, _ = ranker.retriever.retrieve(
                 self._index, queries, self._rows, k, ranker.workers, bar.update
             )
         loose = [

@@ -204,10 +204,14 @@ class Ranker:
                 rows = rows[~np.isin(rows, left_out)]
             # Known synonyms must not use up the places of new ones.
             wanted = k + n_known[places]
-            asking, found = self.retriever.retrieve(
-                among.index, queries[places], rows, wanted, self.workers
+            index, asked = among.index, queries[places]
+            asking, found, crowding = self.retriever.retrieve(
+                index, asked, rows, wanted, self.workers
             )
-            scores = self.score(among.index, queries[places[asking]], found)
+            if rows is None:  # which saves searching all the terms again
+                is_guest = asked >= len(self.kb)
+                index = index.with_known_crowding(asked[is_guest], crowding[is_guest])
+            scores = self.score(index, asked[asking], found)
             for place, hit in _best(places[asking], found, scores, topn, among.index):
                 rankings[place].append(hit)
         return [ranking[:topn] for ranking in rankings]

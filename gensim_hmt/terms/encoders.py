@@ -15,10 +15,10 @@ from gensim_hmt.terms.spellings import Spellings
 from gensim_hmt.terms.table import Lexicon, TermTable
 from gensim_hmt.terms.words import CorpusWords
 
-SIZE = 128
+SIZE = 192
 _ROWS_AT_ONCE = 2048
 # How far an untrained encoder leans on the corpus, beside spelling's 1.
-_GRAM_MEANING, _OWN_VECTOR, _PARTS_VECTOR = 1.0, 0.8, 0.8
+_GRAM_MEANING, _OWN_VECTOR, _PARTS_VECTOR = 1.0, 1.3, 0.8
 
 
 class TermEncoder(Protocol):

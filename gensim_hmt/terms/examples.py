@@ -21,7 +21,7 @@ _ENOUGH_TERMS = 450_000  # summed over the folds, whose time goes with the termi
 _MAX_QUERIES_PER_GROUP = 6
 _PAIRS_AT_ONCE = 8192
 _STRAY_SHARE = 0.08
-_N_LINKED_CANDIDATES = 16
+_N_FREE_CANDIDATES, _N_LINKED_CANDIDATES = 36, 16
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,13 @@ class Fold:
         pool, linked = np.flatnonzero(~self.taught.is_linked), np.flatnonzero(self.taught.is_linked)
 
         def search(queries: Positions, among: Positions, k: int) -> Positions:
-            asking, found = retriever.retrieve(index, queries, among, k, workers)
+            asking, found, _ = retriever.retrieve(index, queries, among, k, workers)
             return np.column_stack([queries[asking], found])
 
         # The encoder has drawn linked terms together, so they need examples of their own: some
         # queries belong to one of their concepts, and more belong to none.
         newcomers = np.append(self.strays, self.queries[: 2 * len(self.strays)])
-        among_free = search(self.queries, pool, retriever.n_candidates)
+        among_free = search(self.queries, pool, _N_FREE_CANDIDATES)
         among_linked = search(newcomers, linked, _N_LINKED_CANDIDATES)
         retrieved = distinct_pairs(np.vstack([among_free, among_linked]))
         # Synonyms that the search missed are left out: they look like random pairs, and would teach

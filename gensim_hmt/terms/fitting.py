@@ -26,7 +26,7 @@ from gensim_hmt.terms.reranker import Reranker
 from gensim_hmt.terms.retrieval import Retriever
 from gensim_hmt.terms.spellings import Spellings
 from gensim_hmt.terms.table import Lexicon, TermTable
-from gensim_hmt.terms.teaching import INDEX_TICKS, Steps, Teacher
+from gensim_hmt.terms.teaching import INDEX_TICKS, Teacher
 from gensim_hmt.terms.words import CorpusWords
 from gensim_hmt.text.contrasts import Contrasts
 from gensim_hmt.text.spelling import MAX_TERM_LENGTH, pieces_of
@@ -36,8 +36,8 @@ logger = logging.getLogger(__name__)
 
 LEAST_SYNONYM_SETS = 30
 _MOST_VARIANTS = 0.6
-_EPOCHS, _FROM_SCRATCH = 4, Steps()
-_LAST_EPOCHS, _FROM_MEAN = 1, Steps(damping=10.0)
+_EPOCHS = 3
+_LAST_EPOCHS = 2  # after the folds' encoders are averaged
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def fit_index(
             return _learn_all(teacher, encoder, known, rng, workers, steps)
         steps.expect(INDEX_TICKS + (0 if known is None else _EPOCHS))
         if known is not None:
-            encoder = teacher.train(encoder, known, _EPOCHS, rng, _FROM_SCRATCH)
+            encoder = teacher.train(encoder, known, _EPOCHS, rng)
         index = teacher.complete(teacher.encode(encoder, known, workers), known, rng, workers)
         return index, Reranker.unlearned(pretrained is not None)
 
@@ -101,7 +101,7 @@ def _learn_all(
     def search_fold(
         fold: Fold, rng: np.random.Generator, workers: int
     ) -> tuple[NgramEncoder, Examples]:
-        encoder = teacher.train(untrained, fold.taught, _EPOCHS, rng, _FROM_SCRATCH)
+        encoder = teacher.train(untrained, fold.taught, _EPOCHS, rng)
         index = teacher.encode(encoder, fold.taught, workers)
         pairs, n_retrieved = fold.find_pairs(index, Retriever(), rng, workers)
         index = teacher.complete(index, fold.taught, rng, workers, pairs.ravel())
@@ -115,7 +115,7 @@ def _learn_all(
     del encoders, each
 
     def make_index(rng: np.random.Generator, workers: int) -> TermIndex:
-        encoder = teacher.train(mean, known, _LAST_EPOCHS, rng, _FROM_MEAN)
+        encoder = teacher.train(mean, known, _LAST_EPOCHS, rng)
         return teacher.complete(teacher.encode(encoder, known, workers), known, rng, workers)
 
     index, reranker = run(

@@ -20,7 +20,7 @@ Crowding = NDArray[np.int16]
 
 UNMEASURED = np.iinfo(np.int16).min
 # Queries times rows, past which a search looks only in some cells. Up to here it takes a minute.
-MOST_EXACT = 5 * 10**10
+MOST_EXACT = 2 * 10**10
 N_PROBES = 64
 
 
@@ -149,9 +149,11 @@ class TermIndex:
             if is_asking.any():
                 vectors = self.vectors(rows[is_asking])
                 search = self.search(among, len(vectors), workers=workers)
-                measured[is_asking] = crowding_of(
-                    search.nearest(vectors, CROWD_SIZE + 1, workers)[1]
-                )
+                cosines = search.nearest(vectors, 3 * CROWD_SIZE, workers)[1]
+                measured[is_asking] = crowding_of(cosines)
+        return self.with_known_crowding(rows, measured)
+
+    def with_known_crowding(self, rows: Positions, measured: Crowding) -> Self:
         segments = list(self.segments)
         for number, is_here, own_rows in self.locate(rows):
             crowding = np.array(segments[number].crowding)
@@ -229,8 +231,9 @@ class TermIndex:
 
 
 def crowding_of(cosines: Floats) -> Crowding:
-    """From each string's cosines with its CROWD_SIZE + 1 nearest terms, which may include it."""
+    """From each string's cosines with its nearest terms, best first, which may include it."""
     padded = np.zeros((len(cosines), CROWD_SIZE + 1), np.float32)
+    cosines = cosines[:, : CROWD_SIZE + 1]
     padded[:, : cosines.shape[1]] = np.where(cosines == NO_COSINE, 0, cosines)
     others = np.where(padded[:, :1] > 0.9999, padded[:, 1:], padded[:, :-1])
     return np.rint(others.clip(-1, 1) * CROWD_SCALE).astype(np.int16)

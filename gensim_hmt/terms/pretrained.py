@@ -16,6 +16,7 @@ from gensim_hmt.common.files import PathLike
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.terms.compact import CompactRows
 from gensim_hmt.terms.table import TermTable
+from gensim_hmt.text.spelling import MAX_TERM_LENGTH
 
 _TERMS_AT_ONCE = 8192
 _BATCH = 128
@@ -73,7 +74,9 @@ class PretrainedEncoder:
         return CompactRows.stacked(parts)
 
     def _encode(self, texts: list[str]) -> Floats:
-        texts = [text.encode("utf-8", "replace").decode() for text in texts]  # lone surrogates
+        texts = [
+            text[:MAX_TERM_LENGTH].encode("utf-8", "replace").decode() for text in texts
+        ]  # lone surrogates
         with self._lock:
             vectors = self._model.encode(
                 texts, batch_size=_BATCH, normalize_embeddings=True, show_progress_bar=False

@@ -17,7 +17,8 @@ from gensim_hmt.terms.index import TermIndex
 from gensim_hmt.terms.perceptron import Perceptron
 
 _N_PERCEPTRONS = 4
-_N_SHARES = 8  # of the concepts; each perceptron leaves one out
+# Each perceptron leaves out a share of the concepts. With this many synonyms, half a share will do.
+_PLENTY = 5000
 _N_SCOUTED = 50_000
 _LEAST_KEPT_SYNONYMS, _LEAST_KEPT_OTHERS, _KEPT_BY_ERROR = 0.2, 0.04, 10
 _UNTYPED_SHARE = 0.15
@@ -91,7 +92,8 @@ class Reranker:
         table, labels = examples.table, examples.labels
         _blur_types(names, table, labels, rng)
         families = np.unique(examples.families, return_inverse=True)[1]
-        left_out_by = (rng.permutation(families.max() + 1) % _N_SHARES)[families]
+        n_shares = _N_PERCEPTRONS * (2 if labels.sum() > _PLENTY else 1)
+        left_out_by = (rng.permutation(families.max() + 1) % n_shares)[families]
         chances = _chances_of_keeping(examples, rng)
 
         def train_one(job: tuple[int, np.random.Generator]) -> Perceptron:

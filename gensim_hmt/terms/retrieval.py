@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,14 +10,21 @@ from gensim_hmt.common.archive import Schema
 from gensim_hmt.common.arrays import Positions
 from gensim_hmt.common.blocks import blocks, map_on_threads
 from gensim_hmt.common.checks import check_fields
-from gensim_hmt.terms.index import TermIndex
+from gensim_hmt.terms._pairs import CROWD_SIZE
+from gensim_hmt.terms.index import Crowding, TermIndex, crowding_of
 from gensim_hmt.terms.neighbours import Search
+
+
+class Retrieved(NamedTuple):
+    asking: Positions  # of each pair's query, in `queries`
+    found: Positions
+    crowding: Crowding  # each query's, among the rows that were searched
 
 
 @dataclass(frozen=True)
 class Retriever:
-    n_candidates: int = 40
-    widening: int = 3  # so many times as many are looked at, before types count
+    n_candidates: int = 64
+    widening: int = 2  # so many times as many are looked at, before types count
     same_type_bonus: float = 0.08  # added to the cosine
     max_aliases: int = 5
 
@@ -31,23 +39,25 @@ class Retriever:
         k: int | Positions,
         workers: int = 1,
         count_done: Callable[[float], object] = lambda n_queries: None,
-    ) -> tuple[Positions, Positions]:
-        """(positions in `queries`, rows): the `k` nearest by each encoder, and any aliases.
+    ) -> Retrieved:
+        """The `k` nearest by each encoder, and any aliases.
 
         `among` is by default all the terms. Pairs come in the order of their queries.
         """
         wanted = np.broadcast_to(k, len(queries))
         found = [self._find_aliases(index, queries, among)]
+        crowding = np.empty((len(queries), CROWD_SIZE), np.int16)
         for space in range(index.n_spaces):
             search = index.search(among, len(queries), space, workers)
-            for n_done, asking, rows in self._find_nearest(
-                index, search, space, queries, wanted, workers
-            ):
+            each = self._find_nearest(index, search, space, queries, wanted, workers)
+            for block, crowds, asking, rows in each:
                 found.append((asking, rows))
-                count_done(n_done / index.n_spaces)
+                if space == 0:
+                    crowding[block] = crowds
+                count_done(len(block) / index.n_spaces)
         pairs = np.sort(np.concatenate([asking << 32 | rows for asking, rows in found]))
         pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-        return pairs >> 32, pairs & 0xFFFFFFFF
+        return Retrieved(pairs >> 32, pairs & 0xFFFFFFFF, crowding)
 
     def _find_nearest(
         self,
@@ -57,22 +67,23 @@ class Retriever:
         queries: Positions,
         wanted: Positions,
         workers: int,
-    ) -> Iterator[tuple[int, Positions, Positions]]:
-        """For each block of queries, its size and its pairs."""
+    ) -> Iterator[tuple[Positions, Crowding, Positions, Positions]]:
+        """For each block of queries, their positions, their crowding and their pairs."""
 
         def kinds_of(rows: Positions) -> np.ndarray:
             return index.gather(lambda segment: segment.table.kinds, rows)
 
-        def find(asking: Positions) -> tuple[int, Positions, Positions]:
+        def find(asking: Positions) -> tuple[Positions, Crowding, Positions, Positions]:
             k, vectors = wanted[asking, None], index.vectors(queries[asking], space)
             near, cosines = search.nearest(vectors, self.widening * int(k.max(initial=0)))
+            crowding = crowding_of(cosines)
             ranks, kinds = np.arange(near.shape[1]), kinds_of(queries[asking, None])
             cosines += self.same_type_bonus * ((kinds_of(near.clip(0)) == kinds) & (kinds != 0))
             # What a query finds must not depend on how many its neighbours in the block want.
             cosines[(ranks >= self.widening * k) | (near < 0)] = -np.inf
             near = np.take_along_axis(near, np.argsort(-cosines, axis=1, kind="stable"), 1)
             is_kept = (ranks < k) & (near >= 0)
-            return len(asking), np.repeat(asking, is_kept.sum(axis=1)), near[is_kept]
+            return asking, crowding, np.repeat(asking, is_kept.sum(axis=1)), near[is_kept]
 
         order = np.argsort(wanted, kind="stable")
         parts = (order[block] for block in blocks(len(order), search.queries_at_once))

@@ -13,7 +13,7 @@ from gensim_hmt.common.arrays import Ints
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.terms._grams import fingerprints
 from gensim_hmt.terms.lists import Lists
-from gensim_hmt.text.spelling import pieces_of
+from gensim_hmt.text.spelling import MAX_TERM_LENGTH, pieces_of
 from gensim_hmt.text.units import is_han, singular
 
 Fingerprints = NDArray[np.uint64]
@@ -25,7 +25,7 @@ _HAN, _DIGITS, _NUMBER, _LETTER = 1, 2, 4, 8
 @dataclass(frozen=True)
 class Spellings:
     # For each string
-    written: Lists  # its code points
+    written: Lists  # its code points, as far as a term may go
     caseless: Fingerprints  # equal for strings that differ only in case or spacing
     members: Lists  # its pieces, as positions in `pieces`
     room: int  # no string is longer, as written or as its pieces end to end
@@ -43,7 +43,8 @@ class Spellings:
         members = Lists.of(map(number.__getitem__, pieces_of(text)) for text in texts)
         stems = [number[singular(piece)] for piece in list(number)]
         pieces = list(number)
-        letters, written = Lists.of_texts(pieces), Lists.of_texts(texts)
+        letters = Lists.of_texts(pieces)
+        written = Lists.of_texts([text[:MAX_TERM_LENGTH] for text in texts])
         traits = np.array(list(map(_traits_of, pieces)), np.uint8)
         ranks = np.empty(len(pieces), np.int32)
         ranks[sorted(range(len(pieces)), key=pieces.__getitem__)] = np.arange(len(pieces))

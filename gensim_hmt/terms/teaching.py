@@ -97,7 +97,6 @@ class Teacher:
         known: KnownSynonyms,
         epochs: int,
         rng: np.random.Generator,
-        steps: Steps,
     ) -> NgramEncoder:
         """A copy of `start` that puts `known` synonyms nearer than their lookalikes."""
         lexicon, inputs = start.lexicon, self.table.inputs
@@ -105,7 +104,7 @@ class Teacher:
         encoder = NgramEncoder(lexicon, CompactRows.exact(grams), corpus_map)
         families = known.families.astype(np.int32)
         learner = Learner(
-            inputs, lexicon.grams.idf, lexicon.words, families, grams, corpus_map, steps
+            inputs, lexicon.grams.idf, lexicon.words, families, grams, corpus_map, Steps()
         )
         for epoch in range(epochs):
             if epoch % 2 == 0:

@@ -1,7 +1,7 @@
 """A corpus's word vectors, as the engine keeps them, and the words that a string holds."""
 
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 import numpy as np
@@ -57,14 +57,16 @@ class CorpusWords:
         return cls([], CompactRows.rounded(np.zeros((0, 0), np.float32)), np.zeros(0, np.float32))
 
     @classmethod
-    def of(cls, wv: KeyedVectors, rows: Positions) -> Self:
-        """`rows` are those that `choose_words` gave."""
+    def of(cls, wv: KeyedVectors, rows: Positions, key: Callable[[str], str] | None = None) -> Self:
+        """`rows` are those that `choose_words` gave. `key` respells another tool's tokens."""
         counts, vectors = _counts_of(wv)[rows], np.asarray(wv.vectors[rows], np.float32)
         if not np.isfinite(vectors).all():
             raise InputError("The word vectors hold NaN or infinity. Train them again.")
-        frequent = np.argsort(-counts, kind="stable")[:_N_FREQUENT]
-        vectors = whiten(vectors, vectors[frequent], _WHITENING, _MAX_WIDTH)
-        return cls([wv.index_to_key[row] for row in rows], CompactRows.rounded(vectors), counts)
+        by_count, words = np.argsort(-counts, kind="stable"), [wv.index_to_key[r] for r in rows]
+        if key is not None:
+            words = _respelled(words, by_count, key)
+        vectors = whiten(vectors, vectors[by_count[:_N_FREQUENT]], _WHITENING, _MAX_WIDTH)
+        return cls(words, CompactRows.rounded(vectors), counts)
 
     def compacted(self) -> Self:
         """As `of` would keep them, if they come from a finder of format 1."""
@@ -112,6 +114,16 @@ def choose_words(wv: KeyedVectors, wanted: Iterable[str]) -> Positions:
         raise InputError(f"The word vectors have no words, only the keys {reprlib.repr(keys)}.")
     rare = set(wanted) if len(words) > _MAX_WORDS else ()
     return np.sort([*words[:_MAX_WORDS], *(row for row in words[_MAX_WORDS:] if keys[row] in rare)])
+
+
+def _respelled(words: list[str], by_count: Positions, key: Callable[[str], str]) -> list[str]:
+    """Heart Attack becomes heart_attack, unless that is there already."""
+    words, taken = list(words), set(words)
+    for row in by_count.tolist():
+        if (spelling := key(words[row])) and spelling not in taken:
+            words[row] = spelling
+            taken.add(spelling)
+    return words
 
 
 def _counts_of(wv: KeyedVectors) -> Floats:
