@@ -7,7 +7,7 @@ A string's vector is
 cimport cython
 from libc.math cimport expf, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from simd cimport ROW_MULTIPLE, Simd, claim_row, prefetch_row
 from terms cimport (
@@ -121,6 +121,10 @@ cdef class Learner:
     cdef float[:, ::1] corpus, units, gradient, errors, transposed, steps
     cdef float[::1] lengths
     cdef int32_t[::1] labels
+    # Most terms have no corpus vector of their own, so the rows that have one are packed together.
+    cdef float[:, ::1] own_vectors, own_sums
+    cdef int32_t[::1] owners
+    cdef Py_ssize_t n_owners
     # The batch's uses of n-grams, chained by n-gram: the last use of each, and each use's previous.
     cdef int32_t[::1] last_use, previous_use, user, touched
     cdef float[::1] use_weights
@@ -147,6 +151,8 @@ cdef class Learner:
         self.transposed = np.zeros((self.width, padded), np.float32)
         self.steps = np.zeros((self.depth + 1, self.width), np.float32)
         self.lengths, self.labels = np.zeros(n_rows, np.float32), np.zeros(n_rows, np.int32)
+        self.own_vectors, self.own_sums = np.zeros_like(self.corpus), np.zeros_like(self.units)
+        self.owners = np.zeros(n_rows, np.int32)
         most_uses = n_rows * inputs.grams.sizes.max(initial=0)
         self.last_use = np.full(len(gram_vectors), -1, np.int32)
         self.previous_use, self.user, self.touched = np.zeros((3, most_uses), np.int32)
@@ -176,7 +182,7 @@ cdef class Learner:
         cdef int64_t j, stop
         cdef int32_t gram
         cdef float weight
-        self.n_touched = 0
+        self.n_touched = self.n_owners = 0
         memset(&self.units[0, 0], 0, 3 * n * self.width * sizeof(float))
         for i in range(3 * n):
             row = triples[i % n, i // n]
@@ -197,14 +203,34 @@ cdef class Learner:
                     n_uses += 1
                 n_met = n_met + 1 if n_met + 1 < is_kept.shape[0] else 0
             read_corpus(self.simd, &self.corpus[i, 0], &self.inputs, row)
+            if self.inputs.own[row] >= 0:
+                self.owners[self.n_owners] = i
+                self.n_owners += 1
         if self.depth:
-            self.simd.multiply(
-                &self.units[0, 0], self.width, &self.corpus[0, 0], self.depth + 1, 1,
-                &self.corpus_map[0, 0], self.width, 3 * n, self.depth, self.width, True,
-            )
+            self.add_corpus(3 * n)
         for i in range(3 * n):
             self.lengths[i] = max(make_unit(self.simd, &self.units[i, 0], self.width), 1e-6)
         return n_met
+
+    cdef void pack_owners(self, float[:, ::1] to, const float[:, ::1] rows) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.n_owners):
+            memcpy(&to[i, 0], &rows[self.owners[i], 0], rows.shape[1] * sizeof(float))
+
+    cdef void add_corpus(self, Py_ssize_t n_rows) noexcept nogil:
+        cdef Py_ssize_t i, half = self.depth // 2, width = self.width
+        self.pack_owners(self.own_vectors, self.corpus)
+        self.pack_owners(self.own_sums, self.units)
+        self.simd.multiply(
+            &self.own_sums[0, 0], width, &self.own_vectors[0, 0], self.depth + 1, 1,
+            &self.corpus_map[0, 0], width, self.n_owners, half, width, True,
+        )
+        for i in range(self.n_owners):
+            memcpy(&self.units[self.owners[i], 0], &self.own_sums[i, 0], width * sizeof(float))
+        self.simd.multiply(
+            &self.units[0, 0], width, &self.corpus[0, half], self.depth + 1, 1,
+            &self.corpus_map[half, 0], width, n_rows, half, width, True,
+        )
 
     cdef void find_errors(self, Py_ssize_t n) noexcept nogil:
         """errors[i, j]: how much too likely row i finds row j as its partner."""
@@ -272,12 +298,17 @@ cdef class Learner:
             self.move(&self.gram_vectors[gram, 0], step, &self.gram_squares[gram], self.gram_rate)
 
     cdef void move_map(self, Py_ssize_t n_rows) noexcept nogil:
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, half = self.depth // 2, width = self.width
+        self.pack_owners(self.own_sums, self.gradient)
         self.simd.multiply(
-            &self.steps[0, 0], self.width, &self.corpus[0, 0], 1, self.depth + 1,
-            &self.gradient[0, 0], self.width, self.depth, n_rows, self.width, False,
+            &self.steps[0, 0], width, &self.own_vectors[0, 0], 1, self.depth + 1,
+            &self.own_sums[0, 0], width, half, self.n_owners, width, False,
         )
-        for i in range(self.depth):
+        self.simd.multiply(
+            &self.steps[half, 0], width, &self.corpus[0, half], 1, self.depth + 1,
+            &self.gradient[0, 0], width, half, n_rows, width, False,
+        )
+        for i in range(0 if self.n_owners else half, self.depth):
             self.move(&self.corpus_map[i, 0], &self.steps[i, 0], &self.map_squares[i], self.map_rate)
 
     cdef inline void move(

@@ -25,7 +25,7 @@ from gensim_hmt.terms.pretrained import PretrainedEncoder
 from gensim_hmt.terms.reranker import Reranker
 from gensim_hmt.terms.retrieval import Retriever
 from gensim_hmt.terms.spellings import Spellings
-from gensim_hmt.terms.table import Lexicon, TermTable
+from gensim_hmt.terms.table import Lexicon
 from gensim_hmt.terms.teaching import INDEX_TICKS, Teacher
 from gensim_hmt.terms.words import CorpusWords
 from gensim_hmt.text.contrasts import Contrasts
@@ -63,12 +63,19 @@ def fit_index(
     """A row for each of `kb.terms`. The result does not depend on the number of `workers`."""
     # On products this small, BLAS threads only wait on each other and on ours.
     with threadpool_limits(1), _Progress(progress) as steps:
-        table, lexicon = _read_terms(kb, keys, sources, steps)
+        spellings, lexicon = _count_grams(kb, sources)
+        steps.advance()
+        types = list(map(kb.types_of, kb))
+        jobs: list[Callable[[], Any]] = [
+            partial(NgramEncoder.untrained, lexicon, rng),
+            partial(lexicon.read, kb.terms, keys, types, spellings),
+        ]
+        encoder, table = map_on_threads(lambda job: job(), jobs, workers)
+        steps.advance()
         pretrained = sources.pretrained
         with threadpool_limits(workers):
             vectors = () if pretrained is None else (pretrained.encode(table, progress=progress),)
         teacher = Teacher(table, pretrained, vectors, steps.advance)
-        encoder = NgramEncoder.untrained(lexicon, rng)
         if known is not None and not _are_mere_variants(kb, known):
             return _learn_all(teacher, encoder, known, rng, workers, steps)
         steps.expect(INDEX_TICKS + (0 if known is None else _EPOCHS))
@@ -176,20 +183,14 @@ class _Progress:
             self._bar.update()
 
 
-def _read_terms(
-    kb: KnowledgeBase, keys: Sequence[str], sources: Sources, steps: _Progress
-) -> tuple[TermTable, Lexicon]:
+def _count_grams(kb: KnowledgeBase, sources: Sources) -> tuple[Spellings, Lexicon]:
     spellings = Spellings.of(kb.terms)
     unread = [kb.terms[row] for row in np.flatnonzero(spellings.members.sizes == 0)]
     if len(unread) == len(kb):
         raise InputError("The terminology has no term with a letter or digit. Add some terms.")
     warn_of_unreadable(unread)
-    steps.advance()
     grams = GramWeights.count(spellings)
-    lexicon = Lexicon(grams, sources.words, sources.contrasts, sources.evidence)
-    table = lexicon.read(kb.terms, keys, list(map(kb.types_of, kb)), spellings)
-    steps.advance()
-    return table, lexicon
+    return spellings, Lexicon(grams, sources.words, sources.contrasts, sources.evidence)
 
 
 def _are_mere_variants(kb: KnowledgeBase, known: KnownSynonyms) -> bool:
