@@ -53,5 +53,5 @@ setup(
             "auto_pickle": False,
         },
     ),
-    options={"build": {"build_base": build_folder}},
+    options={"build": {"build_base": build_folder, "parallel": os.cpu_count()}},
 )

@@ -99,7 +99,8 @@ class Reranker:
         def train_one(job: tuple[int, np.random.Generator]) -> Perceptron:
             share, rng = job
             rows = np.flatnonzero((left_out_by != share) & (rng.random(len(table)) < chances))
-            return Perceptron.train(table[rows], labels[rows], 1 / chances[rows], rng)
+            weights = (1 / chances[rows]).astype(np.float32)
+            return Perceptron.train(table[rows], labels[rows], weights, rng)
 
         perceptrons = list(map_on_threads(train_one, enumerate(rng.spawn(_N_PERCEPTRONS)), workers))
         penalty = Perceptron.linear(
