@@ -105,10 +105,15 @@ def test_quick_keys_decide_in_order_and_undo(page, server):
 
 
 def test_search_drop_and_download(page, server, folder):
+    # Which sets another test decided depends on the finder's order.
+    decided = str(
+        [item["terms"] for item in server.ask("review/items?reviewer=ann&queue=decided")["items"]]
+    )
+    terms = next(terms for terms in HIDDEN[5:] if terms[0] not in decided)
     open_review(page, server, "bob")
-    page.press(f"/{HIDDEN[5][0]}\n")
+    page.press(f"/{terms[0]}\n")
     page.shows("#total", "1 in this queue")
-    page.shows("blockquote mark", HIDDEN[5][0])
+    page.shows("blockquote mark", terms[0])
     page.press("2")
     page.until(lambda: page.texts("del"))
     (dropped,) = page.texts("del")
@@ -118,7 +123,7 @@ def test_search_drop_and_download(page, server, folder):
     page.find("#download").click()
     page.until((folder / "synonyms.txt").exists)
     text = (folder / "synonyms.txt").read_text("utf-8")
-    assert {term for term in HIDDEN[5] if term not in text} == {dropped}
+    assert {term for term in terms if term not in text} == {dropped}
 
 
 def test_a_sheet_is_imported(page, server, folder):
