@@ -15,6 +15,7 @@ SANITIZED = os.environ.get("GENSIM_HMT_SANITIZE") == "1"
 SOURCES = Path("cython_ext")
 PACKAGES = {
     "_draws": "embedding",
+    "_linking": "linking",
     "_passes": "embedding",
     "_tries": "text",
     **dict.fromkeys(["_encoding", "_grams", "_pairs", "_scoring", "_search"], "terms"),

@@ -1,4 +1,4 @@
-"""The features of pairs of strings. Each is the same whichever string comes first.
+"""The features of pairs of strings. Unless they are directed, each is the same both ways round.
 
 Saved scorers ask for features by name, so a name never changes its meaning.
 tests/pair_twin.py computes them all with strings and sets.
@@ -36,7 +36,8 @@ N_EDIT_WEIGHTS = 1 << EDIT_BITS
 CROWD_SIZE = N_CROWD
 CROWD_SCALE = 32767  # what a cosine of 1 is in `crowding`
 
-# Features are computed a section at a time. A name that ends in * stands for _min and _max.
+# Features are computed a section at a time. A name that ends in * is measured on each string, and
+# stands for _min and _max, or in DIRECTED_SECTIONS for _first and _second.
 cdef enum:
     ENCODER, RIVALS, VECTORS, SPELLING, UNSHARED, LEARNED, MEANT, EDITS, CONTRAST, ABBREVIATION,
     TYPES, COVERAGE, STYLE, ALIGNED, PLACED
@@ -61,14 +62,18 @@ _SECTIONS = {
     ALIGNED: ("unshared", "misspelled* within* initials"),
     PLACED: ("edits", "placed_sum placed_best placed_worst"),
 }
-SECTIONS = [
+SECTIONS, DIRECTED_SECTIONS = (
     [
-        f"{group}.{name.rstrip('*')}{end}"
-        for name in names.split()
-        for end in (("_min", "_max") if name.endswith("*") else ("",))
+        [
+            f"{group}.{name.rstrip('*')}{end}"
+            for name in names.split()
+            for end in (ends if name.endswith("*") else ("",))
+        ]
+        for group, names in _SECTIONS.values()
     ]
-    for group, names in _SECTIONS.values()
-]
+    for ends in (("_min", "_max"), ("_first", "_second"))
+)
+_NAMES_MIN = [[name.endswith("_min") for name in section] for section in SECTIONS]
 
 
 cdef inline float* put(float* to, float value) noexcept nogil:
@@ -77,7 +82,7 @@ cdef inline float* put(float* to, float value) noexcept nogil:
 
 
 cdef inline float* put_both(float* to, float a, float b) noexcept nogil:
-    return put(put(to, min(a, b)), max(a, b))
+    return put(put(to, a), b)
 
 
 cdef inline float share(float part, float whole, float if_none) noexcept nogil:
@@ -195,12 +200,15 @@ cdef class Comparer:
         free(self.segments)
         free(self.has_gram)
 
-    def tabulate(self, const Py_ssize_t[::1] first, const Py_ssize_t[::1] second, sections):
+    def tabulate(
+        self, const Py_ssize_t[::1] first, const Py_ssize_t[::1] second, sections, bint directed=False
+    ):
         """A row for each pair, with the features of these positions in SECTIONS."""
         self.check(first, second)
         cdef const int32_t[::1] wanted = np.array(sections, np.int32)
-        n_columns = sum([len(SECTIONS[section]) for section in sections])
-        cdef float[:, ::1] table = np.empty((first.shape[0], n_columns), np.float32)
+        is_min = np.array([flag for section in sections for flag in _NAMES_MIN[section]], bool)
+        cdef const Py_ssize_t[::1] to_sort = np.flatnonzero(is_min & (not directed))
+        cdef float[:, ::1] table = np.empty((first.shape[0], len(is_min)), np.float32)
         cdef Py_ssize_t pair, i
         cdef float* to
         with nogil:
@@ -209,6 +217,9 @@ cdef class Comparer:
                 to = &table[pair, 0]
                 for i in range(wanted.shape[0]):
                     to = self.write_section(to, wanted[i])
+                for i in range(to_sort.shape[0]):
+                    to = &table[pair, to_sort[i]]
+                    to[0], to[1] = min(to[0], to[1]), max(to[0], to[1])
         return np.asarray(table)
 
     def list_edits(self, const Py_ssize_t[::1] first, const Py_ssize_t[::1] second):
@@ -495,7 +506,7 @@ cdef class Comparer:
         cdef Py_ssize_t n_unshared = max(a.only.n, b.only.n)
         put_both(to, has_trait(a, NUMBER), has_trait(b, NUMBER))
         put_both(to + 2, has_trait(a, LETTER), has_trait(b, LETTER))
-        to[4], to[5] = by_words, (by_words or to[0] or to[2]) and n_unshared == 1
+        to[4], to[5] = by_words, (by_words or to[0] * to[1] or to[2] * to[3]) and n_unshared == 1
         # Unequal numbers of words are more often a respelling: "non-toxic" and "nontoxic".
         if a.n_han and b.n_han:
             to[6] = are_opposed and n_unshared <= 3

@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from gensim_hmt.facets.collection import read_documents
     from gensim_hmt.facets.model import FacetDoc2Vec
     from gensim_hmt.knowledge.base import KnowledgeBase
+    from gensim_hmt.linking.linker import ConceptLinker
     from gensim_hmt.synonyms.finder import SynonymFinder
     from gensim_hmt.synonyms.sets import SynonymSet
     from gensim_hmt.text.corpus import TokenizedCorpus
     from gensim_hmt.text.tokenizer import Tokenizer
 
 __all__ = [
+    "ConceptLinker",
     "DivergenceError",
     "FacetDoc2Vec",
     "HMTError",
@@ -39,6 +41,7 @@ __all__ = [
 
 # Imported on first use, so that tokenising workers and `--help` do not pay for gensim and SciPy.
 _HOMES = {
+    "ConceptLinker": "linking.linker",
     "DivergenceError": "common.errors",
     "FacetDoc2Vec": "facets.model",
     "HMTError": "common.errors",

@@ -3,10 +3,11 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 
 def blocks(n_items: int, size: int) -> list[slice]:
@@ -35,3 +36,12 @@ def map_on_threads(
             if stop is not None:
                 stop.set()
             raise
+
+
+def side_by_side(
+    first: Callable[[], Result], second: Callable[[], Other], workers: int
+) -> tuple[Result, Other]:
+    """Both results, from two threads if `workers` allows."""
+    jobs: list[Callable[[], Any]] = [first, second]
+    one, other = map_on_threads(lambda job: job(), jobs, workers)
+    return one, other

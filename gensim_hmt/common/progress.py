@@ -1,5 +1,8 @@
 """Progress bars, on standard error and only when it is a terminal."""
 
+import threading
+from typing import Self
+
 from tqdm import tqdm
 
 
@@ -7,3 +10,27 @@ def progress_bar(show: bool, label: str, unit: str, total: int | None = None) ->
     return tqdm(
         desc=label, total=total, unit=f" {unit}", unit_scale=True, disable=None if show else True
     )
+
+
+class SharedProgress:
+    """One bar for several threads. Once `stop` is set, they end at their next step."""
+
+    def __init__(self, show: bool, title: str) -> None:
+        self._bar = progress_bar(show, title, "steps")
+        self._lock, self.stop = threading.Lock(), threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._bar.close()
+
+    def expect(self, n_more: int) -> None:
+        self._bar.total = self._bar.n + n_more
+        self._bar.refresh()
+
+    def advance(self) -> None:
+        if self.stop.is_set():
+            raise KeyboardInterrupt
+        with self._lock:
+            self._bar.update()

@@ -10,11 +10,11 @@ from gensim_hmt.synonyms.paper import PaperClassifier
 from gensim_hmt.synonyms.ranking import Ranker
 from gensim_hmt.terms.features import COMPILED, tabulate
 from gensim_hmt.terms.index import TermIndex
+from gensim_hmt.terms.reasons import Reason, quoted, reason_lines, sorted_reasons, unshared_stems
 from gensim_hmt.terms.retired import sound_of
 from gensim_hmt.text.spelling import pieces_of
 from gensim_hmt.text.units import singular
 
-_LEAST_WEIGHT = 0.05
 # Where a group of features has nothing of its own to say, its weight is shown with another's.
 _SHOWN_WITH = {
     "rivals": "encoder",
@@ -24,18 +24,6 @@ _SHOWN_WITH = {
     "edits": "unshared",
     "unshared": "spelling",
 }
-
-
-@dataclass(frozen=True)
-class Reason:
-    """One kind of evidence. `weight` is what it adds to the log odds."""
-
-    name: str
-    weight: float
-    detail: str
-
-    def __str__(self) -> str:
-        return f"{self.weight:+6.2f}  {self.name}: {self.detail}"
 
 
 @dataclass(frozen=True)
@@ -56,10 +44,8 @@ class PairExplanation:
             score += f", known {'' if self.known else 'not '}to be synonyms"
         elif not self.is_calibrated:
             score += " (unlearned, no probability)"
-        lines = [f"{self.first} and {self.second}: {score}"]
-        for title, reasons in (("For", self.reasons_for), ("Against", self.reasons_against)):
-            lines += [title, *map(str, reasons)] if reasons else []
-        return "\n".join(lines)
+        title = f"{self.first} and {self.second}: {score}"
+        return "\n".join([title, *reason_lines(self.reasons_for, self.reasons_against)])
 
 
 def explain_pair(ranker: Ranker, first: object, second: object) -> PairExplanation:
@@ -74,19 +60,13 @@ def explain_pair(ranker: Ranker, first: object, second: object) -> PairExplanati
             group = _SHOWN_WITH[group]
         weights[group] += weight
     is_readable = all(map(pieces_of, terms))
-    reasons = [
-        Reason(details[group][0], weight, details[group][1])
-        for group, weight in sorted(weights.items(), key=lambda item: -abs(item[1]))
-        if group in details and abs(weight) >= _LEAST_WEIGHT and is_readable
-    ]
     return PairExplanation(
         terms[0],
         terms[1],
         float(ranker.score(index, rows[:1], rows[1:])[0]),
         bool(len(ranker.scorer.curve)),
         ranker.verdict(*terms),
-        tuple(reason for reason in reasons if reason.weight > 0),
-        tuple(reason for reason in reasons if reason.weight < 0),
+        *sorted_reasons(weights if is_readable else {}, details),
     )
 
 
@@ -102,8 +82,8 @@ def _describe(
     value = dict(zip(names, tabulate(index, names, rows[:1], rows[1:])[0].tolist(), strict=True))
     terms = index.texts(rows)
     a, b = (list(map(singular, pieces_of(term))) for term in terms)
-    only_a, only_b = ([s for s in dict.fromkeys(x) if s not in y] for x, y in ((a, b), (b, a)))
-    rests = [_quoted(stems) for stems in (only_a, only_b) if stems]
+    only_a, only_b = unshared_stems(*terms)
+    rests = [quoted(stems) for stems in (only_a, only_b) if stems]
     edit = " for ".join(rests) if len(rests) == 2 else f"adding {''.join(rests)}"
     overlap = f"n-grams overlap by {value['spelling.tfidf']:.2f}"
     if value["spelling.caseless"]:
@@ -150,7 +130,3 @@ def _describe(
         "corpus": ("text", ", and ".join(counts)),
     }
     return {group: detail for group, detail in details.items() if detail[1]}
-
-
-def _quoted(stems: list[str]) -> str:
-    return '"' + ("".join(stems) if all(s >= "\u3400" for s in stems) else " ".join(stems)) + '"'

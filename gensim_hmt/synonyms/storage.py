@@ -62,7 +62,7 @@ def put_together(
     ranker = Ranker(
         kb,
         tokenizer,
-        read_index(parts, kb, pretrained),
+        read_index(parts, kb.terms, list(map(kb.types_of, kb)), pretrained),
         RETRIEVER.read("retrieval", parts),
         PAPER_CLASSIFIER.read("paper", parts) if is_paper else read_reranker(parts),
         workers,

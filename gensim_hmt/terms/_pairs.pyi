@@ -11,6 +11,7 @@ N_EDIT_WEIGHTS: int
 CROWD_SIZE: int
 CROWD_SCALE: int
 SECTIONS: list[list[str]]
+DIRECTED_SECTIONS: list[list[str]]
 
 class Comparer:
     def __init__(
@@ -21,7 +22,9 @@ class Comparer:
         edit_weights: Floats,
         variant: str = "",
     ) -> None: ...
-    def tabulate(self, first: Positions, second: Positions, sections: Sequence[int]) -> Floats: ...
+    def tabulate(
+        self, first: Positions, second: Positions, sections: Sequence[int], directed: bool = False
+    ) -> Floats: ...
     def list_edits(
         self, first: Positions, second: Positions
     ) -> tuple[Ints, Floats, NDArray[np.int64]]: ...

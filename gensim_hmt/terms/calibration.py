@@ -23,8 +23,8 @@ def precision_curve(probabilities: np.ndarray, labels: np.ndarray) -> Floats:
 def threshold_for(curve: Floats, precision: float) -> float:
     if not len(curve):
         raise InputError(
-            "This finder's scores are no probabilities, since the terminology has too few "
-            "synonyms to learn from. Give threshold= in place of precision=."
+            "The scores are no probabilities, since there were too few synonyms to learn from. "
+            "Give threshold= in place of precision=."
         )
     reached = curve[curve[:, 1] >= precision, 0]
     if not len(reached):

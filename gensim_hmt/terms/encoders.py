@@ -58,7 +58,7 @@ class NgramEncoder:
     @classmethod
     def mean_of(cls, encoders: Sequence[Self]) -> Self:
         """Encoders that were trained from one start stay near enough to be averaged."""
-        grams = sum(encoder.gram_vectors.values for encoder in encoders) / np.float32(len(encoders))
+        grams = sum(encoder.gram_vectors[:] for encoder in encoders) / np.float32(len(encoders))
         corpus_map = np.mean([encoder.corpus_map for encoder in encoders], axis=0)
         return cls(encoders[0].lexicon, CompactRows.exact(np.asarray(grams)), corpus_map)
 

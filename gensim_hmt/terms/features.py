@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from gensim_hmt.common.arrays import Floats, Positions
-from gensim_hmt.terms._pairs import SECTIONS, Comparer
+from gensim_hmt.terms._pairs import DIRECTED_SECTIONS, SECTIONS, Comparer
 from gensim_hmt.terms._search import dot_pairs
 from gensim_hmt.terms.index import TermIndex
 from gensim_hmt.terms.retired import RETIRED
@@ -15,6 +15,7 @@ from gensim_hmt.terms.table import Lexicon
 Feature = Callable[[TermIndex, Positions, Positions], np.ndarray]
 
 COMPILED = [name for section in SECTIONS for name in section]
+DIRECTED = [name for section in DIRECTED_SECTIONS for name in section]
 # It takes "non-toxic" for the opposite of "nontoxic", which contrast.conflict does not.
 _SUPERSEDED = ("contrast.words",)
 
@@ -29,11 +30,20 @@ def features_for(lexicon: Lexicon, has_pretrained: bool) -> list[str]:
     return [*names, "pretrained.cosine"] if has_pretrained else names
 
 
-def tabulate(index: TermIndex, names: Sequence[str], first: Positions, second: Positions) -> Floats:
-    """pairs x names. Rivals need `index.with_crowding` for these rows."""
+def tabulate(
+    index: TermIndex,
+    names: Sequence[str],
+    first: Positions,
+    second: Positions,
+    directed: bool = False,
+) -> Floats:
+    """pairs x names. Rivals need `index.with_crowding` for these rows.
+
+    If `directed`, names end in _first and _second in place of _min and _max.
+    """
     first, second = np.ascontiguousarray(first), np.ascontiguousarray(second)
-    sections, columns, others = _plan(tuple(names))
-    table = comparer_of(index).tabulate(first, second, sections).take(columns, axis=1)
+    sections, columns, others = _plan(tuple(names), directed)
+    table = comparer_of(index).tabulate(first, second, sections, directed).take(columns, axis=1)
     for column, name in others:
         table[:, column] = _OTHERS[name](index, first, second)
     return table
@@ -50,12 +60,13 @@ def check_names(names: Sequence[str]) -> None:
 
 
 @lru_cache(16)
-def _plan(names: tuple[str, ...]) -> tuple[list[int], Positions, list[tuple[int, str]]]:
+def _plan(
+    names: tuple[str, ...], directed: bool
+) -> tuple[list[int], Positions, list[tuple[int, str]]]:
     """The kernel's sections to run, each name's column among theirs, and the other names."""
-    sections = [n for n, section in enumerate(SECTIONS) if not set(section).isdisjoint(names)] or [
-        0
-    ]
-    compiled = [name for number in sections for name in SECTIONS[number]]
+    offered = DIRECTED_SECTIONS if directed else SECTIONS
+    sections = [n for n, section in enumerate(offered) if set(section).intersection(names)] or [0]
+    compiled = [name for number in sections for name in offered[number]]
     columns = np.array([0 if name in _OTHERS else compiled.index(name) for name in names])
     return sections, columns, [(i, name) for i, name in enumerate(names) if name in _OTHERS]
 

@@ -1,7 +1,6 @@
 """Everything that is learned from a terminology's synonyms, in order."""
 
 import logging
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,9 +9,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from gensim_hmt.common.blocks import map_on_threads
+from gensim_hmt.common.blocks import map_on_threads, side_by_side
 from gensim_hmt.common.errors import InputError
-from gensim_hmt.common.progress import progress_bar
+from gensim_hmt.common.progress import SharedProgress
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.terms.encoders import NgramEncoder
 from gensim_hmt.terms.evidence import Evidence
@@ -62,15 +61,15 @@ def fit_index(
 ) -> tuple[TermIndex, Reranker]:
     """A row for each of `kb.terms`. The result does not depend on the number of `workers`."""
     # On products this small, BLAS threads only wait on each other and on ours.
-    with threadpool_limits(1), _Progress(progress) as steps:
-        spellings, lexicon = _count_grams(kb, sources)
+    with threadpool_limits(1), SharedProgress(progress, "Fitting") as steps:
+        spellings, lexicon = count_grams(kb.terms, len(kb), sources)
         steps.advance()
         types = list(map(kb.types_of, kb))
-        jobs: list[Callable[[], Any]] = [
+        encoder, table = side_by_side(
             partial(NgramEncoder.untrained, lexicon, rng),
             partial(lexicon.read, kb.terms, keys, types, spellings),
-        ]
-        encoder, table = map_on_threads(lambda job: job(), jobs, workers)
+            workers,
+        )
         steps.advance()
         pretrained = sources.pretrained
         with threadpool_limits(workers):
@@ -91,7 +90,7 @@ def _learn_all(
     known: KnownSynonyms,
     rng: np.random.Generator,
     workers: int,
-    steps: "_Progress",
+    steps: SharedProgress,
 ) -> tuple[TermIndex, Reranker]:
     """Each fold gives an encoder and examples to rerank. The encoders' mean starts the last one."""
     folds = choose_folds(known, rng)
@@ -151,7 +150,7 @@ def learnable_synonyms(kb: KnowledgeBase) -> KnownSynonyms | None:
 def warn_of_unreadable(terms: Sequence[str]) -> None:
     if terms:
         logger.warning(
-            "%d term(s) have no letter or digit, or over %d characters, and get no new synonyms. "
+            "%d term(s) have no letter or digit, or over %d characters, and cannot be compared. "
             "The first is %.40r.",
             len(terms),
             MAX_TERM_LENGTH,
@@ -159,34 +158,13 @@ def warn_of_unreadable(terms: Sequence[str]) -> None:
         )
 
 
-class _Progress:
-    """One bar for several threads. Once `stop` is set, they end at their next step."""
-
-    def __init__(self, show: bool) -> None:
-        self._bar = progress_bar(show, "Fitting", "steps")
-        self._lock, self.stop = threading.Lock(), threading.Event()
-
-    def __enter__(self) -> "_Progress":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._bar.close()
-
-    def expect(self, n_more: int) -> None:
-        self._bar.total = self._bar.n + n_more
-        self._bar.refresh()
-
-    def advance(self) -> None:
-        if self.stop.is_set():
-            raise KeyboardInterrupt
-        with self._lock:
-            self._bar.update()
-
-
-def _count_grams(kb: KnowledgeBase, sources: Sources) -> tuple[Spellings, Lexicon]:
-    spellings = Spellings.of(kb.terms)
-    unread = [kb.terms[row] for row in np.flatnonzero(spellings.members.sizes == 0)]
-    if len(unread) == len(kb):
+def count_grams(
+    strings: Sequence[str], n_terms: int, sources: Sources
+) -> tuple[Spellings, Lexicon]:
+    """`strings` start with the terminology's `n_terms`."""
+    spellings = Spellings.of(strings)
+    unread = [strings[row] for row in np.flatnonzero(spellings.members.sizes[:n_terms] == 0)]
+    if len(unread) == n_terms:
         raise InputError("The terminology has no term with a letter or digit. Add some terms.")
     warn_of_unreadable(unread)
     grams = GramWeights.count(spellings)

@@ -3,13 +3,14 @@
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gensim_hmt.common.arrays import Floats, Ints
+from gensim_hmt.common.arrays import Floats, Ints, Positions
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,37 @@ class Lists:
         sizes = np.bincount(labels.ravel(), minlength=n_labels)
         return cls(rows.astype(np.int32), np.append(0, np.cumsum(sizes, dtype=np.int64)))
 
+    @classmethod
+    def of_pairs(cls, owners: np.ndarray, items: np.ndarray, n_lists: int) -> Self:
+        """List `owners[i]` holds `items[i]`. Each list is sorted, and holds an item once."""
+        codes = np.sort((owners.astype(np.int64) << 32) + items + 2**31)
+        codes = codes[np.diff(codes, prepend=-1) > 0]
+        starts = np.searchsorted(codes, np.arange(n_lists + 1, dtype=np.int64) << 32)
+        return cls(((codes & 0xFFFFFFFF) - 2**31).astype(np.int32), starts.astype(np.int64))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        sizes = np.concatenate([part.sizes for part in parts])
+        return cls(np.concatenate([part.items for part in parts]), np.append(0, np.cumsum(sizes)))
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
     @property
     def sizes(self) -> NDArray[np.int64]:
         return self.starts[1:] - self.starts[:-1]
+
+    @property
+    def owners(self) -> Positions:
+        """For each item, the list that holds it."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    def tolist(self) -> list[list[int]]:
+        items = self.items.tolist()
+        return [items[start:stop] for start, stop in pairwise(self.starts.tolist())]
+
+    def row(self, number: int) -> list[int]:
+        return self.items[self.starts[number] : self.starts[number + 1]].tolist()
 
     def take(self, rows: np.ndarray) -> Self:
         sizes = self.starts[rows + 1] - self.starts[rows]

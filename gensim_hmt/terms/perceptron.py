@@ -75,6 +75,13 @@ class Perceptron:
         last[-1] += shift
         return type(self)([*self.layers[:-1], last])
 
+    def with_last_input(self, value: float) -> Self:
+        """One that takes an input fewer."""
+        first = self.layers[0]
+        return type(self)(
+            [np.vstack([first[:-2], first[-1] + value * first[-2]]), *self.layers[1:]]
+        )
+
     def logits(self, table: np.ndarray) -> Floats:
         parts = (np.ascontiguousarray(table[rows], np.float32) for rows in blocks(len(table), 8192))
         return np.concatenate([forward(part, self._padded) for part in parts])

@@ -1,13 +1,12 @@
 """An index and its reranker as the named parts of a saved file, and back."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from gensim_hmt.common.archive import Parts, Schema
 from gensim_hmt.common.checks import whole_number
 from gensim_hmt.common.files import PathLike
-from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.terms._pairs import N_EDIT_WEIGHTS
 from gensim_hmt.terms.compact import COMPACT_ROWS
 from gensim_hmt.terms.encoders import NgramEncoder
@@ -17,7 +16,7 @@ from gensim_hmt.terms.index import Segment, TermIndex
 from gensim_hmt.terms.perceptron import Perceptron
 from gensim_hmt.terms.pretrained import PretrainedEncoder
 from gensim_hmt.terms.reranker import RERANKER, Reranker
-from gensim_hmt.terms.table import Lexicon
+from gensim_hmt.terms.table import Lexicon, Types
 from gensim_hmt.terms.words import CORPUS_WORDS
 from gensim_hmt.text.contrasts import Contrasts
 
@@ -64,7 +63,9 @@ def write_index(index: TermIndex) -> Parts:
     return parts
 
 
-def read_index(parts: Parts, kb: KnowledgeBase, pretrained: PretrainedEncoder | None) -> TermIndex:
+def read_index(
+    parts: Parts, terms: Sequence[str], types: Sequence[Types], pretrained: PretrainedEncoder | None
+) -> TermIndex:
     """`pretrained` is what `open_pretrained` gave."""
     word_vectors = COMPACT_ROWS.read("words/vectors", parts)
     lexicon = _LEXICON.read(
@@ -77,15 +78,15 @@ def read_index(parts: Parts, kb: KnowledgeBase, pretrained: PretrainedEncoder | 
     )
     gram_vectors = COMPACT_ROWS.read("encoder/gram_vectors", parts)
     encoder = _ENCODER.read("encoder", parts, lexicon=lexicon, gram_vectors=gram_vectors)
-    if len(parts["terms/keys"]) != len(kb):
+    if len(parts["terms/keys"]) != len(terms):
         raise ValueError("the keys do not fit the knowledge base")
-    table = lexicon.read(kb.terms, parts["terms/keys"], list(map(kb.types_of, kb)))
+    table = lexicon.read(terms, parts["terms/keys"], types)
     vectors = [COMPACT_ROWS.read(name, parts) for name in _SPACES[: 2 if pretrained else 1]]
     segment = Segment.of(table, encoder, vectors, parts["terms/is_linked"], parts["terms/crowding"])
     edit_weights = np.zeros(N_EDIT_WEIGHTS, np.float32)
     edit_weights[parts["edits/positions"]] = parts["edits/weights"]
-    n_fitted = whole_number("n_fitted", parts["terms/n_fitted"], 1, len(kb))
-    return TermIndex(encoder, pretrained, edit_weights, (segment,), len(kb), n_fitted)
+    n_fitted = whole_number("n_fitted", parts["terms/n_fitted"], 1, len(terms))
+    return TermIndex(encoder, pretrained, edit_weights, (segment,), len(terms), n_fitted)
 
 
 def open_pretrained(parts: Parts, moved_to: PathLike | None) -> PretrainedEncoder | None:
@@ -95,16 +96,27 @@ def open_pretrained(parts: Parts, moved_to: PathLike | None) -> PretrainedEncode
 
 
 def write_reranker(reranker: Reranker) -> Parts:
-    parts: dict[str, Any] = RERANKER.write("reranker", reranker)
-    parts["reranker/depths"] = [len(perceptron.layers) for perceptron in reranker.perceptrons]
-    for number, perceptron in enumerate(reranker.perceptrons):
-        parts |= {f"perceptron{number}/{i}": layer for i, layer in enumerate(perceptron.layers)}
-    return parts
+    depths, layers = write_perceptrons("perceptron", reranker.perceptrons)
+    return {**RERANKER.write("reranker", reranker), "reranker/depths": depths, **layers}
 
 
 def read_reranker(parts: Parts) -> Reranker:
-    perceptrons = [
-        Perceptron([parts[f"perceptron{number}/{i}"] for i in range(depth)])
-        for number, depth in enumerate(parts["reranker/depths"])
-    ]
+    perceptrons = read_perceptrons("perceptron", parts["reranker/depths"], parts)
     return RERANKER.read("reranker", parts, perceptrons=perceptrons)
+
+
+def write_perceptrons(stem: str, perceptrons: Sequence[Perceptron]) -> tuple[list[int], Parts]:
+    """How many layers each has, and the layers."""
+    layers = {
+        f"{stem}{number}/{depth}": layer
+        for number, perceptron in enumerate(perceptrons)
+        for depth, layer in enumerate(perceptron.layers)
+    }
+    return [len(perceptron.layers) for perceptron in perceptrons], layers
+
+
+def read_perceptrons(stem: str, depths: Sequence[int], parts: Parts) -> list[Perceptron]:
+    return [
+        Perceptron([parts[f"{stem}{number}/{i}"] for i in range(depth)])
+        for number, depth in enumerate(depths)
+    ]

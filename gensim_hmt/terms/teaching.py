@@ -46,6 +46,24 @@ class Steps:
     damping: float = 1.0
 
 
+class Pupil:
+    """A copy of an encoder, which each lesson changes. Rows of one family are no rivals."""
+
+    def __init__(self, start: NgramEncoder, table: TermTable, families: Positions) -> None:
+        lexicon, grams, corpus_map = start.lexicon, start.gram_vectors[:], start.corpus_map.copy()
+        self.encoder = NgramEncoder(lexicon, CompactRows.exact(grams), corpus_map)
+        idf, labels = lexicon.grams.idf, families.astype(np.int32)
+        self._learner = Learner(
+            table.inputs, idf, lexicon.words, labels, grams, corpus_map, Steps()
+        )
+
+    def learn(self, triples: Positions, rng: np.random.Generator) -> None:
+        """From rows of (anchor, synonym, rival), in a random order."""
+        triples = rng.permutation(triples)
+        is_kept = rng.random(min(200 * len(triples), 2**20) + 1, np.float32) >= _DROPOUT
+        self._learner.learn(np.ascontiguousarray(triples), is_kept.view(np.uint8))
+
+
 @dataclass(frozen=True)
 class Teacher:
     """What all lessons on one terminology start from."""
@@ -99,25 +117,17 @@ class Teacher:
         rng: np.random.Generator,
     ) -> NgramEncoder:
         """A copy of `start` that puts `known` synonyms nearer than their lookalikes."""
-        lexicon, inputs = start.lexicon, self.table.inputs
-        grams, corpus_map = start.gram_vectors[:], start.corpus_map.copy()
-        encoder = NgramEncoder(lexicon, CompactRows.exact(grams), corpus_map)
-        families = known.families.astype(np.int32)
-        learner = Learner(
-            inputs, lexicon.grams.idf, lexicon.words, families, grams, corpus_map, Steps()
-        )
+        pupil = Pupil(start, self.table, known.families)
         for epoch in range(epochs):
             if epoch % 2 == 0:
-                lookalikes = self._find_lookalikes(encoder, known, rng)
+                lookalikes = self._find_lookalikes(pupil.encoder, known, rng)
             groups = known.draw_groups(_PAIRS_PER_GROUP, rng)[:_MAX_PAIRS_PER_EPOCH]
             pairs = known.draw_pairs(groups, rng)
             triples = np.column_stack([pairs, _draw_rivals(known, groups, lookalikes, rng)])
             # A term known to differ from another is its own positive, with n-grams dropped.
-            triples = rng.permutation(np.vstack([triples, known.different[:, [0, 0, 1]]]))
-            is_kept = rng.random(min(200 * len(triples), 2**20) + 1, np.float32) >= _DROPOUT
-            learner.learn(np.ascontiguousarray(triples), is_kept.view(np.uint8))
+            pupil.learn(np.vstack([triples, known.different[:, [0, 0, 1]]]), rng)
             self.tick()
-        return encoder
+        return pupil.encoder
 
     def _find_lookalikes(
         self, encoder: NgramEncoder, known: KnownSynonyms, rng: np.random.Generator

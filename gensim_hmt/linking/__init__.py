@@ -1,0 +1,1 @@
+"""Linking phrases, documents and other terminologies to a terminology's concepts."""

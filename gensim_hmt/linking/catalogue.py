@@ -1,0 +1,61 @@
+"""A terminology's concepts by number, and the concepts that examples chose for phrases."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from gensim_hmt.common.arrays import Ints, Positions
+from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.terms.lists import Lists
+
+
+class Catalogue:
+    """Terms are numbered as in `kb.terms`. An unlinked term is a concept whose id is the term."""
+
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self.kb = kb
+        row_of = dict(zip(kb.terms, range(len(kb)), strict=True))
+        terms = {id_: concept.terms for id_, concept in kb.concepts.items()}
+        for term in kb:
+            if not kb.concepts_of(term):
+                terms[term] = (*terms.get(term, ()), term)
+        self.ids = list(terms)
+        self.number = dict(zip(self.ids, range(len(terms)), strict=True))
+        self.terms = Lists.of(map(row_of.__getitem__, each) for each in terms.values())
+        self.name_rows = self.terms.items[self.terms.starts[:-1]]
+        parents = [concept.parents for concept in kb.concepts.values()]
+        parents += [()] * (len(terms) - len(parents))
+        self.parents = Lists.of((self.number[p] for p in ids if p in terms) for ids in parents)
+        # Unlike its number, a concept's hash stays when others are added.
+        hashes = (zlib.crc32(id_.encode("utf-8", "surrogatepass")) for id_ in self.ids)
+        self.hashes = np.fromiter(hashes, np.uint32, len(terms)).view(np.int32)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def name_of(self, concept: int) -> str:
+        return self.kb.terms[self.name_rows[concept]]
+
+    def types_of(self, concept: int) -> tuple[str, ...]:
+        id_, concepts = self.ids[concept], self.kb.concepts
+        return concepts[id_].types if id_ in concepts else self.kb.types_of(id_)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Phrase number `phrases[i]` was given the `concepts` of list `i`, `counts[i]` times.
+
+    A count of 0 marks a part of a compound example, with the concepts that it seems to name.
+    """
+
+    phrases: Ints
+    concepts: Lists
+    counts: Ints
+
+    def __len__(self) -> int:
+        return len(self.phrases)
+
+    def take(self, entries: Positions) -> Self:
+        return type(self)(self.phrases[entries], self.concepts.take(entries), self.counts[entries])

@@ -1,0 +1,121 @@
+"""Phrases that the terminology or the examples hold as they are."""
+
+from collections import defaultdict
+from collections.abc import Container, Sequence
+
+import numpy as np
+
+from gensim_hmt.common.normalize import normalize
+from gensim_hmt.linking.catalogue import Catalogue, Choices
+from gensim_hmt.terms.lists import Lists
+from gensim_hmt.terms.spellings import Spellings
+from gensim_hmt.text.spelling import pieces_of
+from gensim_hmt.text.units import singular
+
+Votes = dict[tuple[int, ...], float]  # for each answer, which is some concepts or none
+
+EXAMPLE_VOTE = 2.0  # beside a term's 1
+_NAME_VOTE, _POPULAR_VOTE = 0.2, 0.2
+# Up to this length, case and a last s may be all that tells an acronym from a word.
+_SHORT = 5
+
+
+def loose_key(text: str) -> str:
+    """The same for spellings that differ in case, punctuation or plurals."""
+    return " ".join(map(singular, pieces_of(text)))
+
+
+def rows_by_key(spellings: Spellings) -> dict[str, list[int]]:
+    stems = [spellings.pieces[stem] for stem in spellings.stems.tolist()]
+    rows = defaultdict(list)
+    for row, members in enumerate(spellings.members.tolist()):
+        rows[" ".join([stems[piece] for piece in members])].append(row)
+    return dict(rows)
+
+
+class ExactMatches:
+    """`texts` are the terms and then the examples' phrases. `terms` lists each concept's."""
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        rows_of_key: dict[str, list[int]],
+        catalogue: Catalogue,
+        terms: Lists,
+        choices: Choices,
+    ) -> None:
+        self._texts, self._rows_of_key, self._catalogue = texts, rows_of_key, catalogue
+        self._concepts_of_term = Lists.of_pairs(terms.items, terms.owners, len(catalogue.kb))
+        self._answers: dict[int, Votes] = {}
+        entries = zip(
+            choices.phrases.tolist(),
+            choices.concepts.tolist(),
+            choices.counts.tolist(),
+            strict=True,
+        )
+        for phrase, concepts, count in entries:
+            if count:
+                answers = self._answers.setdefault(len(catalogue.kb) + phrase, {})
+                answers[tuple(concepts)] = EXAMPLE_VOTE * count
+        n_phrases = np.bincount(choices.concepts.items, minlength=len(catalogue))
+        self._popularity = _POPULAR_VOTE * np.log1p(n_phrases)
+
+    def rows(self, text: str) -> list[int]:
+        """Those that spell `text` most nearly."""
+        key = loose_key(text)
+        rows = [row for row in self._rows_of_key.get(key, ()) if self._is_known(row)]
+        if len(rows) < 2 and key and len(key) > _SHORT:
+            return rows
+        plain = _plain(text)
+        if len(key) <= _SHORT and (same := [r for r in rows if _plain(self._texts[r]) == plain]):
+            return same
+        if same := [r for r in rows if _plain(self._texts[r]).casefold() == plain.casefold()]:
+            return same
+        if not key:
+            return []
+        same = [row for row in rows if pieces_of(self._texts[row]) == pieces_of(text)]
+        return same if same or len(key) < _SHORT else rows
+
+    def holds(self, key: str) -> bool:
+        return any(map(self._is_known, self._rows_of_key.get(key, ())))
+
+    def votes(self, rows: Sequence[int], banned: Container[int] = ()) -> Votes:
+        """Several spellings of a term have one vote, but each example has its own."""
+        of_terms: Votes = {}
+        for row in rows:
+            for concept in () if row in self._answers else self._concepts_of_term.row(row):
+                is_name = self._catalogue.name_rows[concept] == row
+                vote = 1 + _NAME_VOTE * is_name + self._popularity[concept]
+                of_terms[concept,] = max(of_terms.get((concept,), 0), float(vote))
+        for row in rows:
+            for answer, vote in self._answers.get(row, {}).items():
+                of_terms[answer] = of_terms.get(answer, 0) + vote
+        return {a: vote for a, vote in of_terms.items() if not any(c in banned for c in a)}
+
+    def term_among(self, rows: Sequence[int], concept: int) -> int:
+        """The first of `rows` that is a term of `concept`, or else its name."""
+        terms = (row for row in rows if row not in self._answers)
+        found = (row for row in terms if concept in self._concepts_of_term.row(row))
+        return next(found, int(self._catalogue.name_rows[concept]))
+
+    def fit_doubt(self) -> float:
+        """The vote for anything else that best foretells each example from all the rest."""
+        won, cast, weights = [], [], []
+        for row, answers in self._answers.items():
+            votes = self.votes(self.rows(self._texts[row]))
+            for answer, vote in answers.items():
+                if (others := sum(votes.values()) - EXAMPLE_VOTE) > 0:
+                    won.append(votes.get(answer, 0) > EXAMPLE_VOTE)
+                    cast.append(others)
+                    weights.append(vote / EXAMPLE_VOTE)
+        doubts = np.linspace(0, 0.5, 51)[:, None]
+        chances = (np.array(cast) / (cast + doubts)).clip(max=1 - 1e-6)
+        return float(doubts[np.argmax(np.log(np.where(won, chances, 1 - chances)) @ weights), 0])
+
+    def _is_known(self, row: int) -> bool:
+        starts = self._concepts_of_term.starts
+        return row in self._answers or (row + 1 < len(starts) and starts[row] < starts[row + 1])
+
+
+def _plain(text: str) -> str:
+    return " ".join(normalize(text).split())

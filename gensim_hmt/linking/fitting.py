@@ -1,0 +1,141 @@
+"""Everything that a linker learns, in order."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from gensim_hmt.common.blocks import map_on_threads, side_by_side
+from gensim_hmt.common.progress import SharedProgress
+from gensim_hmt.linking.catalogue import Catalogue
+from gensim_hmt.linking.choosing import Chooser
+from gensim_hmt.linking.index import ConceptIndex, Texts, keys_for
+from gensim_hmt.linking.lessons import N_FOLDS, Example, Lessons, StandIns
+from gensim_hmt.linking.parts import find_endings
+from gensim_hmt.linking.ranking import Ranker
+from gensim_hmt.linking.scoring import Scorer
+from gensim_hmt.linking.teaching import ExampleTeacher, synonyms_without
+from gensim_hmt.linking.training import Fold, Question, train_chooser, train_scorers
+from gensim_hmt.terms.encoders import NgramEncoder
+from gensim_hmt.terms.fitting import LEAST_SYNONYM_SETS, Sources, count_grams
+from gensim_hmt.terms.teaching import Teacher
+
+logger = logging.getLogger(__name__)
+
+LEAST_QUESTIONS = 100
+LEAST_COMPOUNDS = 100
+_SYNONYM_EPOCHS, _EXAMPLE_EPOCHS, _LAST_EPOCHS = 3, 3, 1
+_MAX_QUESTIONS = 6000  # of a fold
+
+
+def fit_ranker(
+    catalogue: Catalogue,
+    examples: Sequence[Example],
+    sources: Sources,
+    rng: np.random.Generator,
+    *,
+    workers: int,
+    progress: bool,
+) -> tuple[Ranker, Chooser | None]:
+    """The result does not depend on the number of `workers`."""
+    with threadpool_limits(1), SharedProgress(progress, "Fitting") as steps:
+        steps.expect(2 + _SYNONYM_EPOCHS + N_FOLDS * (_EXAMPLE_EPOCHS + 2) + _LAST_EPOCHS + 3)
+        kb, lessons = catalogue.kb, Lessons.of(examples, catalogue, rng)
+        strings = [*kb.terms, *lessons.phrases]
+        spellings, lexicon = count_grams(strings, len(kb), sources)
+        steps.advance()
+        types = [*map(kb.types_of, kb), *[()] * len(lessons.phrases)]
+        table = lexicon.read(strings, keys_for(lexicon, strings), types, spellings)
+        pretrained = sources.pretrained
+        with threadpool_limits(workers):
+            vectors = () if pretrained is None else (pretrained.encode(table, progress=progress),)
+        teacher = Teacher(table, pretrained, vectors, steps.advance)
+        n_phrases = int(np.count_nonzero(lessons.choices.counts))
+        stand_ins = StandIns.draw(catalogue, spellings, n_phrases, rng)
+        steps.advance()
+
+        def learn_synonyms() -> NgramEncoder:
+            encoder = NgramEncoder.untrained(lexicon, rng)
+            known = synonyms_without(catalogue, stand_ins.fold_of_term >= 0, len(table))
+            if known.n_synonym_families < LEAST_SYNONYM_SETS:
+                return encoder
+            return teacher.train(encoder, known, _SYNONYM_EPOCHS, rng)
+
+        start, texts = side_by_side(learn_synonyms, lambda: Texts.of(table), workers)
+        tutor = ExampleTeacher(table, catalogue, stand_ins, steps.advance)
+
+        def ask_fold(job: tuple[int, np.random.Generator]) -> Fold | None:
+            number, rng = job
+            choices = lessons.choices.take(np.flatnonzero(lessons.folds != number))
+            is_hidden = stand_ins.fold_of_term == number
+            encoder = tutor.train(start, choices, is_hidden, _EXAMPLE_EPOCHS, rng)
+            index = ConceptIndex(
+                catalogue, choices, texts, teacher.encode(encoder, None, 1), is_hidden
+            )
+            fold = Fold.ask(index, _questions(lessons, stand_ins, strings, number, rng))
+            steps.advance()
+            return fold
+
+        jobs = enumerate(rng.spawn(N_FOLDS))
+        folds = list(filter(None, map_on_threads(ask_fold, jobs, workers, steps.stop)))
+        is_learnable = (
+            len(folds) == N_FOLDS
+            and sum(int(f.found.concepts.maxima(f.labels).sum()) for f in folds) >= LEAST_QUESTIONS
+        )
+        if is_learnable:
+            start = NgramEncoder.mean_of([fold.index.engine.encoder for fold in folds])
+        index_rng, scorer_rng = rng.spawn(2)
+
+        def make_index() -> ConceptIndex:
+            encoder = tutor.train(
+                start, lessons.choices, np.zeros(len(kb), bool), _LAST_EPOCHS, index_rng
+            )
+            return ConceptIndex(catalogue, lessons.choices, texts, teacher.encode(encoder, None, 1))
+
+        if not is_learnable:
+            logger.warning(
+                "There are too few synonyms and examples to learn from: it takes about %d that are "
+                "not exact matches. Phrases get an unlearned score from 0 to 1, which is no "
+                "probability.",
+                LEAST_QUESTIONS,
+            )
+            index = make_index()
+            return Ranker(
+                index, Scorer.unlearned(pretrained is not None), index.exact.fit_doubt()
+            ), None
+        index, (scorer, fold_scorers) = side_by_side(
+            make_index, lambda: train_scorers(folds, scorer_rng, workers), workers
+        )
+        steps.advance()
+        ranker = Ranker(index, scorer, index.exact.fit_doubt())
+        wholes = [[q for q in fold.questions if q.is_example and q.is_whole] for fold in folds]
+        if (
+            min(sum(len(q.concepts) > 1 for q in each) for each in wholes) * N_FOLDS
+            < LEAST_COMPOUNDS
+        ):
+            return ranker, None
+        rankers = [
+            replace(ranker, index=f.index, scorer=s)
+            for f, s in zip(folds, fold_scorers, strict=True)
+        ]
+        return ranker, train_chooser(rankers, wholes, find_endings(kb.terms), rng, workers)
+
+
+def _questions(
+    lessons: Lessons,
+    stand_ins: StandIns,
+    strings: Sequence[str],
+    fold: int,
+    rng: np.random.Generator,
+) -> list[Question]:
+    choices = lessons.choices.take(np.flatnonzero(lessons.folds == fold))
+    entries = zip(
+        choices.phrases.tolist(), choices.concepts.tolist(), choices.counts.tolist(), strict=True
+    )
+    questions = [Question(lessons.phrases[p], tuple(c), True, n > 0) for p, c, n in entries]
+    is_here = stand_ins.fold_of_term[stand_ins.rows] == fold
+    pairs = zip(stand_ins.rows[is_here].tolist(), stand_ins.concepts[is_here].tolist(), strict=True)
+    questions += [Question(strings[row], (concept,), False, True) for row, concept in pairs]
+    return [questions[i] for i in rng.permutation(len(questions))[:_MAX_QUESTIONS]]

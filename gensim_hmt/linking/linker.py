@@ -1,0 +1,266 @@
+"""ConceptLinker: from what people wrote to a terminology's concepts."""
+
+import io
+import reprlib
+from collections.abc import Iterable
+from typing import IO, Any, Self
+
+import numpy as np
+from gensim.models import KeyedVectors, Word2Vec
+
+from gensim_hmt.common.archive import MapMode, Parts
+from gensim_hmt.common.checks import count_workers, listed, real_number, whole_number
+from gensim_hmt.common.errors import InputError
+from gensim_hmt.common.files import PathLike
+from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors
+from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
+from gensim_hmt.linking import storage
+from gensim_hmt.linking.catalogue import Catalogue
+from gensim_hmt.linking.examples import checked_examples, checked_phrase, concept_numbers
+from gensim_hmt.linking.explanation import LinkExplanation, explain_link
+from gensim_hmt.linking.fitting import fit_ranker
+from gensim_hmt.linking.links import Link
+from gensim_hmt.linking.phrases import THRESHOLD, PhraseLinker
+from gensim_hmt.linking.ranking import Hit
+from gensim_hmt.terms.calibration import threshold_for
+from gensim_hmt.terms.evidence import Evidence
+from gensim_hmt.terms.fitting import Sources
+from gensim_hmt.terms.pretrained import PretrainedEncoder, check_encoder_name
+from gensim_hmt.terms.words import CorpusWords, choose_words
+from gensim_hmt.text.contrasts import Contrasts
+from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
+
+Examples = Iterable[tuple[str, Iterable[str] | str]]
+
+
+class ConceptLinker:
+    """Links phrases and documents to the concepts of a terminology. Call `fit` first.
+
+    An unlinked term is a concept of its own, whose id is the term. Threads can share a fitted
+    linker.
+
+    Parameters
+    ----------
+    kb
+        The terminology, or its path.
+    word_vectors
+        Vectors to learn from as well: a trained HMTWord2Vec or other Word2Vec, or any KeyedVectors.
+    encoder
+        A pretrained sentence encoder to learn from as well: its name on the Hugging Face hub, or
+        its folder. Needs the `transformers` extra.
+    contrasts
+        Groups of words that exclude each other, as in SynonymFinder.
+    seed
+        Makes `fit` repeat.
+    workers
+        The number of threads; None or -1 for all cores. The answers do not depend on it.
+    progress
+        Show a progress bar when standard error is a terminal.
+
+    Raises
+    ------
+    InputError
+        From any method, for an argument that cannot be used, or if the linker is not fitted.
+    """
+
+    def __init__(
+        self,
+        kb: KnowledgeBase | PathLike,
+        word_vectors: Word2Vec | KeyedVectors | None = None,
+        encoder: PathLike | None = None,
+        *,
+        contrasts: Iterable[Iterable[str]] | None = None,
+        seed: int | None = 1,
+        workers: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        if not isinstance(word_vectors, Word2Vec | KeyedVectors | None):
+            raise InputError(
+                "word_vectors must be an HMTWord2Vec, KeyedVectors or None, not "
+                f"{reprlib.repr(word_vectors)}. For a file, use HMTWord2Vec.load."
+            )
+        self._kb, self._word_vectors = _terminology(kb), word_vectors
+        self._encoder = None if encoder is None else check_encoder_name(encoder)
+        self._contrasts = None if contrasts is None else Contrasts.from_user(contrasts).as_lists()
+        self._seed = None if seed is None else whole_number("seed", seed, 0)
+        self._workers, self._progress = count_workers(workers), progress
+        self._fitted: PhraseLinker | None = None
+
+    def fit(self, examples: Examples | None = None) -> Self:
+        """Learn from the terminology's synonyms and any examples, and return the linker.
+
+        `examples` are pairs of a phrase and its concepts' ids: one, several or none. Repeat a pair
+        as often as it occurred. Fitting again forgets the earlier examples.
+        """
+        catalogue = Catalogue(self._kb)
+        checked = checked_examples(() if examples is None else examples, catalogue)
+        ranker, chooser = fit_ranker(
+            catalogue,
+            checked,
+            self._sources(),
+            np.random.default_rng(self._seed),
+            workers=self._workers,
+            progress=self._progress,
+        )
+        self._fitted = PhraseLinker(ranker, chooser, THRESHOLD, self._workers)
+        return self
+
+    def add(self, kb: KnowledgeBase | PathLike, *, same_ids: str | None = None) -> Self:
+        """A new linker that also holds the terms and concepts of `kb`, with no learning.
+
+        `same_ids` is as in `KnowledgeBase.merge`.
+        """
+        phrases = self._phrases.adding(self._kb.merge(_terminology(kb), same_ids=same_ids))
+        return self._around(phrases, self._seed, self._progress)
+
+    @property
+    def kb(self) -> KnowledgeBase:
+        return self._kb
+
+    @property
+    def is_calibrated(self) -> bool:
+        """False if there was too little to learn from, so that scores only rank."""
+        return bool(len(self._phrases.curve))
+
+    def link(self, mention: str, topn: int = 5) -> list[Link]:
+        """Up to `topn` concepts, likeliest first. Exact matches come before all others.
+
+        What the probabilities leave of 1 is the chance that no concept fits. A phrase with no
+        letter or digit gets none.
+        """
+        return self.link_many([mention], topn)[0]
+
+    def link_many(self, mentions: Iterable[str], topn: int = 5) -> list[list[Link]]:
+        """`link` for each of `mentions`, in order and much quicker than one by one."""
+        return self._links(self._phrases.rank(_checked(mentions), whole_number("topn", topn, 0)))
+
+    def assign(
+        self, mention: str, *, threshold: float | None = None, precision: float | None = None
+    ) -> list[Link]:
+        """The concepts that `mention` names: none, one, or several if it is a compound.
+
+        `threshold` is the least probability to accept. `precision` chooses the threshold at which
+        that share of held-out answers were right.
+        """
+        return self.assign_many([mention], threshold=threshold, precision=precision)[0]
+
+    def assign_many(
+        self,
+        mentions: Iterable[str],
+        *,
+        threshold: float | None = None,
+        precision: float | None = None,
+    ) -> list[list[Link]]:
+        """`assign` for each of `mentions`, in order and much quicker than one by one."""
+        least = self._threshold(threshold, precision)
+        return self._links(self._phrases.assign(_checked(mentions), least))
+
+    def explain(self, mention: str, concept: str | None = None) -> LinkExplanation:
+        """The evidence for and against a concept, by default the likeliest. Print it."""
+        number = None
+        if concept is not None:
+            (number,) = concept_numbers([concept], self._phrases.catalogue, "concept")
+        return explain_link(self._phrases, checked_phrase(mention), number)
+
+    def threshold_for(self, precision: float) -> float:
+        """The lowest threshold at which held-out phrases' answers were right this often."""
+        return threshold_for(self._phrases.curve, real_number("precision", precision, 0, 1))
+
+    def save(self, path: PathLike | IO[bytes]) -> None:
+        """Write one file, which holds the terminology and the examples' phrases."""
+        parts = {"settings/seed": self._seed, **storage.write_phrase_linker(self._phrases)}
+        storage.FORMAT.save(path, parts)
+
+    @classmethod
+    def load(
+        cls,
+        path: PathLike | IO[bytes],
+        mmap: MapMode = None,
+        *,
+        encoder: PathLike | None = None,
+        workers: int | None = None,
+        progress: bool = False,
+    ) -> Self:
+        """Open what `save` wrote. With mmap="r" the arrays stay on disk.
+
+        `encoder` is the new place of a pretrained encoder that has moved.
+        """
+        n_workers = count_workers(workers)
+
+        def build(parts: Parts) -> Any:
+            phrases = storage.read_phrase_linker(parts, encoder, n_workers)
+            return cls._around(phrases, parts["settings/seed"], progress)
+
+        return storage.FORMAT.load(path, build, mmap)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the saved file, so that it opens in later versions as that does."""
+        arguments: dict[str, Any] = {"workers": self._workers, "progress": self._progress}
+        if self._fitted is not None:
+            self.save(saved := io.BytesIO())
+            return {"saved": saved.getvalue(), "arguments": arguments}
+        arguments |= {"kb": self._kb, "word_vectors": self._word_vectors, "seed": self._seed}
+        arguments |= {"encoder": self._encoder, "contrasts": self._contrasts}
+        return {"saved": None, "arguments": arguments}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["saved"] is None:
+            ConceptLinker.__init__(self, **state["arguments"])
+        else:
+            vars(self).update(vars(self.load(io.BytesIO(state["saved"]), **state["arguments"])))
+
+    def __repr__(self) -> str:
+        state = "not fitted" if self._fitted is None else "fitted"
+        return f"<{type(self).__name__}: {len(self._kb):,} terms, {state}>"
+
+    @classmethod
+    def _around(cls, phrases: PhraseLinker, seed: int | None, progress: bool) -> Self:
+        linker = cls.__new__(cls)
+        kb, workers = phrases.catalogue.kb, phrases.workers
+        ConceptLinker.__init__(linker, kb, seed=seed, workers=workers, progress=progress)
+        linker._fitted = phrases
+        return linker
+
+    @property
+    def _phrases(self) -> PhraseLinker:
+        if self._fitted is None:
+            raise InputError("The linker is not fitted yet. Call fit() first.")
+        return self._fitted
+
+    def _sources(self) -> Sources:
+        """A linker that was fitted before keeps its own, since a loaded one has no others."""
+        if self._fitted is not None:
+            engine = self._fitted.ranker.index.engine
+            lexicon = engine.lexicon
+            return Sources(lexicon.words, lexicon.evidence, lexicon.contrasts, engine.pretrained)
+        model, words = self._word_vectors, CorpusWords.none()
+        if model is not None:
+            wv = model.wv if isinstance(model, Word2Vec) else model
+            if not len(wv):
+                raise InputError("The model has no vectors yet. Train it first.")
+            wv = corpus_vectors(model) if isinstance(model, HMTWord2Vec) else wv
+            rows = choose_words(wv, keys_of_terms(Tokenizer(self._kb)).values())
+            words = CorpusWords.of(wv, rows, Tokenizer().key)
+        pretrained = None if self._encoder is None else PretrainedEncoder(self._encoder)
+        return Sources(words, Evidence.of({}, {}), Contrasts.from_user(self._contrasts), pretrained)
+
+    def _threshold(self, threshold: float | None, precision: float | None) -> float | None:
+        if precision is None:
+            return None if threshold is None else real_number("threshold", threshold, 0, 1)
+        if threshold is not None:
+            raise InputError("Give threshold= or precision=, not both.")
+        return self.threshold_for(precision)
+
+    def _links(self, rankings: list[list[Hit]]) -> list[list[Link]]:
+        return [list(map(self._phrases.link_of, hits)) for hits in rankings]
+
+
+def _terminology(kb: KnowledgeBase | PathLike) -> KnowledgeBase:
+    terminology = as_knowledge_base(kb)
+    if terminology is None:
+        raise InputError("kb must be a KnowledgeBase or its path, not None.")
+    return terminology
+
+
+def _checked(mentions: Iterable[str]) -> list[str]:
+    return [checked_phrase(mention) for mention in listed("mentions", mentions)]

@@ -1,0 +1,120 @@
+"""The parts of a phrase that may each name a concept."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from gensim_hmt.common.normalize import normalize
+from gensim_hmt.text.units import is_all_han, is_han
+
+_HAN = "\u3400-\u9fff"
+_SEPARATOR = re.compile(
+    rf"""
+    (?: [;、。?&|\n] | (?<![0-9])[,/] | [,/](?![0-9]) | \s\+\s | \b(?:and/or|and|or|with|plus)\b
+      | (?<=[{_HAN}]) (?: [+:.] | -{{2,}} | \s+(?=[{_HAN}0-9]) | [0-9]{{1,2}}[.、)]?(?=[{_HAN}]) )
+      | [+:.](?=[{_HAN}]) | ^\(?[0-9]{{1,2}}[.、)](?![0-9])
+      | 合并 | 并发(?!症) | 以及 | 伴[有发]? | (?<=[{_HAN}]{{2}})[并及和与] )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+# A number after a word is more often a grade than the next item of a list.
+_GRADE = re.compile("[0-9]{1,2}[型期级度类区段组周月年天次]")
+_RUN = re.compile(f"[{_HAN}]+")
+_BRACKETED = re.compile(r"\(([^()]*)\)|\[([^][]*)\]")
+_LONGEST_TERM = 14  # in Han characters, of one that is looked for inside a phrase
+_LEAST_ENDINGS, _ENDING_SHARE = 20, 0.45
+MAX_PARTS = 40
+
+ITEM, COMPLETED, TERM, CUT = KINDS = range(4)
+
+
+class Part(NamedTuple):
+    text: str
+    kind: int
+
+
+def items_of(phrase: str) -> list[str]:
+    """What stands between punctuation and words such as "and"."""
+    text, items, start = normalize(phrase), [], 0
+    for found in _SEPARATOR.finditer(text):
+        if not _GRADE.match(text, found.start()):
+            items.append(text[start : found.start()])
+            start = found.end()
+    items.append(text[start:])
+    stripped = (item.strip(' "\t') for item in items)
+    return [item for item in stripped if any(map(str.isalpha, item))]
+
+
+def completions(items: list[str], place: int) -> Iterator[str]:
+    """An item with words that it may share with another, as in "breast or skin cancer"."""
+    item = items[place]
+    for other in items[place + 1 :][-1:] + items[place + 1 : place + 2]:
+        if is_han(item[-1]) and len(item) <= 4:
+            yield from (item + other[-n:] for n in (1, 2, 3, 4) if n < len(other) <= 10)
+        elif not is_han(item[-1]) and len(item.split()) <= 3:
+            words = other.split()
+            yield from (" ".join([item, *words[n:]]) for n in (1, 2) if n < len(words))
+    for other in items[:place][:1]:
+        if is_han(item[0]) and len(item) <= 4:
+            yield from (other[:n] + item for n in (1, 2, 3) if n < len(other) - 1)
+        elif not is_han(item[0]) and len(item.split()) == 1 and len(words := other.split()) > 1:
+            yield " ".join([*words[:-1], item])
+
+
+def find_endings(terms: Iterable[str]) -> str:
+    """The Han characters that mostly end the terms that hold them, such as 炎 and 术."""
+    last, held = Counter[str](), Counter[str]()
+    for term in terms:
+        if not term.isascii():
+            last[term[-1]] += 1
+            held.update(term)
+    common = (
+        letter
+        for letter, n in last.items()
+        if n >= max(_LEAST_ENDINGS, _ENDING_SHARE * held[letter])
+    )
+    return "".join(sorted(filter(is_han, common)))
+
+
+def inner_terms(run: str, holds: Callable[[str], bool]) -> list[tuple[int, int]]:
+    """The places of known terms in Han text, but not of those inside a longer one."""
+    found, reached = [], 0
+    for start in range(len(run) - 1):
+        for end in range(min(start + _LONGEST_TERM, len(run)), max(start + 1, reached), -1):
+            if holds(" ".join(run[start:end])):
+                found.append((start, reached := end))
+                break
+    return found
+
+
+def tiles_of(item: str, holds: Callable[[str], bool]) -> list[str]:
+    """The known terms that `item` is, end to end with nothing between, or else `item` itself."""
+    spans = inner_terms(item, holds) if is_all_han(item) else []
+    bounds = [0, *(bound for span in spans for bound in span), len(item)]
+    return [item[a:b] for a, b in spans] if bounds[::2] == bounds[1::2] else [item]
+
+
+def parts_of(phrase: str, holds: Callable[[str], bool], endings: str) -> list[Part]:
+    """All that is worth a search, each once. `holds` tells whether a loose key is known."""
+    items = items_of(phrase)
+    parts = [Part(item, ITEM) for item in items]
+    for item in items:
+        if "(" in item or "[" in item:
+            inside = [a or b for a, b in _BRACKETED.findall(item)]
+            parts += [Part(text, CUT) for text in (_BRACKETED.sub("", item), *inside)]
+        cuts = {0, len(item)}
+        for run in _RUN.finditer(item):
+            for start, end in inner_terms(run[0], holds):
+                parts.append(Part(run[0][start:end], TERM))
+                if end - start > 2:
+                    cuts.add(run.start() + end)
+        cuts.update(end for end, letter in enumerate(item, 1) if letter in endings)
+        parts += [Part(item[a:b], CUT) for a, b in pairwise(sorted(cuts))]
+    parts += [Part(text, COMPLETED) for i in range(len(items)) for text in completions(items, i)]
+    distinct: dict[str, Part] = {}
+    for part in parts:
+        if len(part.text) > 1 and part.text != normalize(phrase):
+            distinct.setdefault(part.text, part)
+    return list(distinct.values())[: max(MAX_PARTS, len(items))]

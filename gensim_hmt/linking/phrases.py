@@ -1,0 +1,116 @@
+"""A fitted linker's work on phrases, any number of them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from gensim_hmt.common.arrays import Floats
+from gensim_hmt.common.blocks import blocks, map_on_threads
+from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.linking.catalogue import Catalogue
+from gensim_hmt.linking.choosing import Chooser, choose_by_rule
+from gensim_hmt.linking.index import N_CANDIDATES, ConceptIndex, Texts, keys_for
+from gensim_hmt.linking.links import Link
+from gensim_hmt.linking.ranking import Hit, Ranker
+from gensim_hmt.terms.compact import CompactRows
+from gensim_hmt.terms.fitting import warn_of_unreadable
+from gensim_hmt.terms.index import Segment
+from gensim_hmt.terms.lists import Lists
+from gensim_hmt.text.spelling import pieces_of
+
+THRESHOLD = 0.4
+_PAIRS_AT_ONCE = 256 * N_CANDIDATES
+
+
+@dataclass(frozen=True)
+class PhraseLinker:
+    """`threshold` is the least probability at which `assign` gives a concept, unless it is told."""
+
+    ranker: Ranker
+    chooser: Chooser | None
+    threshold: float
+    workers: int
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.ranker.index.catalogue
+
+    @property
+    def curve(self) -> Floats:
+        """The `precision_curve` of what `assign` gives."""
+        return (self.chooser or self.ranker.scorer).curve
+
+    def rank(self, phrases: Sequence[str], topn: int) -> list[list[Hit]]:
+        topn = min(topn, len(self.catalogue))
+        size = max(_PAIRS_AT_ONCE // max(topn, N_CANDIDATES), 1)
+        return self._each(phrases, lambda block: self.ranker.rank(block, topn), size)
+
+    def assign(self, phrases: Sequence[str], threshold: float | None) -> list[list[Hit]]:
+        """With no `threshold`, an exact match is given however ambiguous it is."""
+        least = self.threshold if threshold is None else threshold
+
+        def assign_block(block: list[str]) -> list[list[Hit]]:
+            matched = {phrase: self._assign_exactly(phrase, threshold) for phrase in block}
+            rest = [phrase for phrase, hits in matched.items() if hits is None]
+            if self.chooser is None or not rest:
+                chosen = choose_by_rule(self.ranker, rest, least)
+            else:
+                chosen = [_likely(hits, least) for hits in self.chooser.weigh(self.ranker, rest)]
+            matched.update(zip(rest, chosen, strict=True))
+            return [hits or [] for hits in matched.values()]
+
+        return self._each(phrases, assign_block, _PAIRS_AT_ONCE // N_CANDIDATES // 2)
+
+    def link_of(self, hit: Hit) -> Link:
+        catalogue = self.catalogue
+        name, term = catalogue.name_of(hit.concept), catalogue.kb.terms[hit.term]
+        return Link(catalogue.ids[hit.concept], name, term, hit.probability)
+
+    def adding(self, kb: KnowledgeBase) -> Self:
+        """`kb` starts with this one's terms."""
+        old, catalogue = self.ranker.index, Catalogue(kb)
+        engine, n_old = old.engine, len(old.catalogue.kb)
+        new = kb.terms[n_old:]
+        warn_of_unreadable([term for term in new if not pieces_of(term)])
+        engine = engine.with_guests(
+            new, keys_for(engine.lexicon, new), [()] * len(new), self.workers
+        )
+        rows = np.r_[:n_old, engine.n_terms : len(engine), n_old : engine.n_terms]
+        keys, types = engine.keys, [*map(kb.types_of, kb), *[()] * (engine.n_terms - n_old)]
+        table = engine.lexicon.read(engine.texts(rows), [keys[row] for row in rows], types)
+        spaces: list[CompactRows] = [engine.vectors(rows, n) for n in range(engine.n_spaces)]
+        segment = Segment.of(table, engine.encoder, spaces)
+        engine = replace(engine, segments=(segment,), n_terms=len(rows), n_fitted=len(rows))
+        # An unlinked term may have got a concept, and with that another id.
+        ids = (i if i in catalogue.number else kb.concepts_of(i)[0].id for i in old.catalogue.ids)
+        numbers, chosen = np.array([catalogue.number[id_] for id_ in ids]), old.choices.concepts
+        concepts = Lists.of_pairs(chosen.owners, numbers[chosen.items], len(chosen))
+        index = ConceptIndex(
+            catalogue, replace(old.choices, concepts=concepts), Texts.of(table), engine
+        )
+        return replace(self, ranker=replace(self.ranker, index=index))
+
+    def _assign_exactly(self, phrase: str, threshold: float | None) -> list[Hit] | None:
+        exact = self.ranker.index.exact
+        if not (votes := exact.votes(exact.rows(phrase))):
+            return None
+        answer = max(votes, key=votes.__getitem__)
+        hits = self.ranker.match(phrase)[0]
+        return [
+            hit for hit in hits if hit.concept in answer and hit.probability >= (threshold or 0)
+        ]
+
+    def _each(
+        self, phrases: Sequence[str], job: Callable[[list[str]], list[list[Hit]]], size: int
+    ) -> list[list[Hit]]:
+        """`job` is given each distinct phrase once, in blocks of `size`."""
+        distinct = list(dict.fromkeys(phrases))
+        parts = (distinct[block] for block in blocks(len(distinct), size))
+        answers = (hits for part in map_on_threads(job, parts, self.workers) for hits in part)
+        return list(map(dict(zip(distinct, answers, strict=True)).__getitem__, phrases))
+
+
+def _likely(hits: list[Hit], threshold: float) -> list[Hit]:
+    return [hit for hit in hits if hit.probability >= threshold]

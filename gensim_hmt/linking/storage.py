@@ -1,0 +1,102 @@
+"""A fitted linker as the named parts of a saved file, and back. docs/files.md describes them."""
+
+import numpy as np
+
+from gensim_hmt.common.archive import Format, Parts, Schema
+from gensim_hmt.common.checks import real_number
+from gensim_hmt.common.files import PathLike
+from gensim_hmt.knowledge.base import kb_from_json, kb_to_json
+from gensim_hmt.linking._linking import N_WORD_WEIGHTS
+from gensim_hmt.linking.catalogue import Catalogue, Choices
+from gensim_hmt.linking.choosing import Chooser
+from gensim_hmt.linking.index import ConceptIndex, Texts
+from gensim_hmt.linking.phrases import PhraseLinker
+from gensim_hmt.linking.ranking import Ranker
+from gensim_hmt.linking.scoring import Scorer
+from gensim_hmt.terms.lists import Lists
+from gensim_hmt.terms.storage import (
+    open_pretrained,
+    read_index,
+    read_perceptrons,
+    write_index,
+    write_perceptrons,
+)
+
+FORMAT = Format("linker")
+
+_CHOICES = Schema(Choices, {"phrases": "phrases", "counts": "counts"})
+_LISTS = Schema(Lists, {"items": "items", "starts": "starts"})
+_SCORER = Schema(
+    Scorer, {"names": "names", "at_most": "at_most", "baseline": "baseline", "curve": "curve"}
+)
+_CHOOSER = Schema(
+    Chooser,
+    {
+        "endings": "endings",
+        "first_names": "first_names",
+        "second_names": "second_names",
+        "curve": "curve",
+    },
+)
+
+
+def write_phrase_linker(linker: PhraseLinker) -> Parts:
+    index, scorer, chooser = linker.ranker.index, linker.ranker.scorer, linker.chooser
+    kb, used = index.catalogue.kb, np.flatnonzero(scorer.word_weights)
+    parts = {
+        "kb": kb_to_json(kb),
+        **write_index(index.engine),
+        "examples/phrases": list(index.texts.table.terms[len(kb) :]),
+        **_CHOICES.write("choices", index.choices),
+        **_LISTS.write("choices/concepts", index.choices.concepts),
+        **_SCORER.write("scorer", scorer),
+        "clues/positions": used.astype(np.int32),
+        "clues/weights": scorer.word_weights[used],
+        "exact/doubt": linker.ranker.doubt,
+        "assigning/threshold": linker.threshold,
+    }
+    networks = {"scorer/perceptron": scorer.perceptrons}
+    if chooser is not None:
+        parts |= _CHOOSER.write("chooser", chooser)
+        networks |= {"chooser/first": chooser.first, "chooser/second": chooser.second}
+    for stem, perceptrons in networks.items():
+        parts[f"{stem}_depths"], layers = write_perceptrons(stem, perceptrons)
+        parts |= layers
+    return parts
+
+
+def read_phrase_linker(parts: Parts, encoder: PathLike | None, workers: int) -> PhraseLinker:
+    def network(stem: str) -> object:
+        return read_perceptrons(stem, parts[f"{stem}_depths"], parts)
+
+    pretrained = open_pretrained(parts, encoder)
+    kb, phrases = kb_from_json(parts["kb"]), parts["examples/phrases"]
+    types = [*map(kb.types_of, kb), *[()] * len(phrases)]
+    engine = read_index(parts, [*kb.terms, *phrases], types, pretrained)
+    catalogue = Catalogue(kb)
+    choices = _CHOICES.read("choices", parts, concepts=_LISTS.read("choices/concepts", parts))
+    for numbers, n_things in (
+        (choices.phrases, len(phrases)),
+        (choices.concepts.items, len(catalogue)),
+    ):
+        if ((numbers < 0) | (numbers >= n_things)).any():
+            raise ValueError("the examples do not fit the knowledge base")
+    word_weights = np.zeros(N_WORD_WEIGHTS, np.float32)
+    word_weights[parts["clues/positions"]] = parts["clues/weights"]
+    ranker = Ranker(
+        ConceptIndex(catalogue, choices, Texts.of(engine.segments[0].table), engine),
+        _SCORER.read(
+            "scorer", parts, perceptrons=network("scorer/perceptron"), word_weights=word_weights
+        ),
+        real_number("doubt", parts["exact/doubt"], 0, 1),
+    )
+    chooser = None
+    if "chooser/endings" in parts:
+        first, second = network("chooser/first"), network("chooser/second")
+        chooser = _CHOOSER.read("chooser", parts, first=first, second=second)
+    threshold = real_number("threshold", parts["assigning/threshold"], 0, 1)
+    linker = PhraseLinker(ranker, chooser, threshold, workers)
+    linker.assign(
+        [f"{kb.terms[0][:99]} x"], None
+    )  # parts that do not fit fail here, not in a search
+    return linker

@@ -1,0 +1,57 @@
+"""What explanations are made of."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from gensim_hmt.text.spelling import pieces_of
+from gensim_hmt.text.units import singular
+
+_LEAST_WEIGHT = 0.05
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One kind of evidence. `weight` is what it adds to the log odds."""
+
+    name: str
+    weight: float
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.weight:+6.2f}  {self.name}: {self.detail}"
+
+
+Reasons = tuple[Reason, ...]
+
+
+def sorted_reasons(
+    weights: Mapping[str, float], details: Mapping[str, tuple[str, str]]
+) -> tuple[Reasons, Reasons]:
+    """Those for and those against, strongest first. `details` has each group's name and words."""
+    reasons = [
+        Reason(details[group][0], weight, details[group][1])
+        for group, weight in sorted(weights.items(), key=lambda item: -abs(item[1]))
+        if group in details and abs(weight) >= _LEAST_WEIGHT
+    ]
+    return tuple(r for r in reasons if r.weight > 0), tuple(r for r in reasons if r.weight < 0)
+
+
+def reason_lines(reasons_for: Reasons, reasons_against: Reasons) -> list[str]:
+    sides = ("For", reasons_for), ("Against", reasons_against)
+    return [line for title, reasons in sides if reasons for line in (title, *map(str, reasons))]
+
+
+def unshared_stems(first: str, second: str) -> tuple[list[str], list[str]]:
+    a, b = (dict.fromkeys(map(singular, pieces_of(text))) for text in (first, second))
+    return [stem for stem in a if stem not in b], [stem for stem in b if stem not in a]
+
+
+def difference(extra: Sequence[str], missing: Sequence[str]) -> str:
+    """What a phrase has and lacks, beside a term."""
+    if extra and missing:
+        return f"{quoted(extra)} for {quoted(missing)}"
+    return f"it adds {quoted(extra)}" if extra else f"it lacks {quoted(missing)}" if missing else ""
+
+
+def quoted(stems: Sequence[str]) -> str:
+    return '"' + ("".join(stems) if all(s >= "\u3400" for s in stems) else " ".join(stems)) + '"'
