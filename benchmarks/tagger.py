@@ -10,10 +10,10 @@ import time
 import numpy as np
 
 from gensim_hmt import HMTWord2Vec, Tokenizer
-from gensim_hmt.discovery.features import cluster_words
 from gensim_hmt.discovery.spans import read_spans
 from gensim_hmt.discovery.terms import learn_from_spans
 from gensim_hmt.embedding.model import corpus_vectors
+from gensim_hmt.text.tagging.features import cluster_words
 
 
 def main() -> None:

@@ -79,3 +79,9 @@ def test_any_text_gives_spans_in_order(text):
     starts = [mention.start for mention in TOKENIZER.mentions(f"tumor. {text}")]
     assert starts[0] == 0
     assert starts == sorted(starts)
+
+
+def test_the_short_form_may_come_first():
+    assert found("CF (cystic fibrosis) is rare. CF")[-1] == ("CF", "Cystic Fibrosis")
+    assert found("COPD（慢性阻塞性肺疾病）。COPD")[-1] == ("COPD", "慢性阻塞性肺疾病")
+    assert found("CT (cells from one tumor) and CT") == [("tumor", "Tumor")]

@@ -2,4 +2,11 @@
 
 from gensim_hmt.common.moved import redirect
 
-redirect(__name__, {"neural": "discovery.paper.tagger"})
+redirect(
+    __name__,
+    {
+        "features": "text.tagging.features",
+        "neural": "discovery.paper.tagger",
+        "tagger": "text.tagging.crf",
+    },
+)

@@ -16,7 +16,6 @@ from gensim_hmt.common.normalize import normalize
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.discovery import seeds, terms
 from gensim_hmt.discovery.classifier import predict_types
-from gensim_hmt.discovery.features import cluster_words
 from gensim_hmt.discovery.proposals import Growth, ProposedPair, ProposedTerm
 from gensim_hmt.discovery.spans import Spans, read_spans
 from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors
@@ -24,6 +23,7 @@ from gensim_hmt.knowledge.base import KnowledgeBase, are_synonyms, as_knowledge_
 from gensim_hmt.text.aliases import AliasPatterns
 from gensim_hmt.text.inputs import RawCorpus, RawText
 from gensim_hmt.text.memo import Memo
+from gensim_hmt.text.tagging.features import cluster_words
 from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
 MAX_TAGGED_UNITS = 6_000_000

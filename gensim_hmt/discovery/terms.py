@@ -10,11 +10,10 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from gensim_hmt.common.errors import InputError
-from gensim_hmt.discovery.features import Featurizer
 from gensim_hmt.discovery.proposals import excerpt
-from gensim_hmt.discovery.spans import Labelled
-from gensim_hmt.discovery.tagger import CRFTagger
 from gensim_hmt.text.stopwords import STOP_WORDS
+from gensim_hmt.text.tagging.crf import CRFTagger, Labelled
+from gensim_hmt.text.tagging.features import Featurizer
 from gensim_hmt.text.tokenizer import Tokenizer
 from gensim_hmt.text.units import is_han, singular
 

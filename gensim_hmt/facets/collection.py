@@ -37,18 +37,9 @@ def read_documents(
 
     Raises InputError for a file that cannot be read as one of these, or a repeated id.
     """
-    check_encoding(encoding)
-    files = list_files(path, also=_TABLES)
-    root = Path(path).expanduser()
     texts: dict[str, str] = {}
-    for file in files:
-        name = None if file == root else file.relative_to(root).as_posix()
-        for line, id_, text in _read_file(file, name, text_field, id_field, encoding):
-            if id_ is not None and (not isinstance(id_, str | int) or not str(id_).strip()):
-                raise InputError(
-                    f"{file}, line {line}: the id is {reprlib.repr(id_)}. Give it one."
-                )
-            tag = str(len(texts) if id_ is None else id_).strip()
+    for file, name in document_files(path, encoding):
+        for line, tag, text in read_tagged(file, name, len(texts), text_field, id_field, encoding):
             if tag in texts:
                 raise InputError(
                     f"{file}, line {line}: the id {tag!r} is used twice. Give each its own."
@@ -57,6 +48,24 @@ def read_documents(
     if not texts:
         raise InputError(f"{path} holds no documents.")
     return texts
+
+
+def document_files(path: PathLike, encoding: str | None) -> list[tuple[Path, str | None]]:
+    """The files to read, each with its name within `path` if that is a folder."""
+    check_encoding(encoding)
+    files, root = list_files(path, also=_TABLES), Path(path).expanduser()
+    return [(file, None if file == root else file.relative_to(root).as_posix()) for file in files]
+
+
+def read_tagged(
+    file: Path, name: str | None, first: int, text_field: str, id_field: str, encoding: str | None
+) -> Iterator[tuple[int, str, str]]:
+    """Each document's line, tag and text. Those with no id are numbered from `first`."""
+    entries = _read_file(file, name, text_field, id_field, encoding)
+    for number, (line, id_, text) in enumerate(entries, first):
+        if id_ is not None and (not isinstance(id_, str | int) or not str(id_).strip()):
+            raise InputError(f"{file}, line {line}: the id is {reprlib.repr(id_)}. Give it one.")
+        yield line, str(number if id_ is None else id_).strip(), text
 
 
 def _read_file(

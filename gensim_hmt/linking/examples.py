@@ -1,7 +1,7 @@
-"""Checking users' examples, and naming their concepts by number."""
+"""Checking users' examples and documents, and naming their concepts by number."""
 
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -10,6 +10,10 @@ from gensim_hmt.common.errors import InputError
 from gensim_hmt.linking.catalogue import Catalogue
 from gensim_hmt.linking.lessons import Example
 from gensim_hmt.text.spelling import MAX_TERM_LENGTH, pieces_of
+
+Document = tuple[str, list[tuple[int, int, tuple[int, ...]]]]  # its spans have concepts' numbers
+
+MAX_CHARACTERS = 1_000_000
 
 
 def checked_phrase(phrase: Any, place: str = "A phrase") -> str:
@@ -42,16 +46,65 @@ def checked_examples(examples: Iterable[Any], catalogue: Catalogue) -> list[Exam
     checked = []
     for number, example in enumerate(listed("examples", examples)):
         place = f"examples[{number}]"
-        if (
-            isinstance(example, str)
-            or not isinstance(example, Iterable)
-            or len(pair := [*example]) != 2
-        ):
-            raise InputError(
-                f"{place} must be a phrase and a list of concept ids, not {reprlib.repr(example)}."
-            )
+        pair = _fields(example, 2, place, "a phrase and a list of concept ids")
         phrase = checked_phrase(pair[0], f"{place}: the phrase")
         concepts = concept_numbers(pair[1], catalogue, place)
         if pieces_of(phrase):
             checked.append((phrase, concepts))
     return checked
+
+
+def checked_text(text: Any, place: str = "The text") -> str:
+    if not isinstance(text, str):
+        raise InputError(f"{place} must be a string, not {reprlib.repr(text)}.")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"{place} can have {MAX_CHARACTERS:,} characters, not {len(text):,}. Split it up."
+        )
+    return str(text)
+
+
+def checked_span(start: Any, end: Any, text: str, place: str) -> tuple[int, int]:
+    if not all(isinstance(n, Integral) and not isinstance(n, bool) for n in (start, end)):
+        raise InputError(
+            f"{place}: a span's start and end must be whole numbers, not "
+            f"{reprlib.repr(start)} and {reprlib.repr(end)}."
+        )
+    if not 0 <= start < end <= len(text):
+        fault = "is empty" if start >= end else f"lies outside its text of {len(text):,} characters"
+        raise InputError(
+            f"{place}: the span from {start} to {end} {fault}. Count characters from 0, and give "
+            "the end as the one after the last."
+        )
+    return int(start), int(end)
+
+
+def checked_spans(spans: Iterable[Any], text: str) -> list[tuple[int, int]]:
+    checked = []
+    for number, span in enumerate(listed("spans", spans)):
+        start, end = _fields(span, 2, place := f"spans[{number}]", "a start and an end")
+        checked.append(checked_span(start, end, text, place))
+    return checked
+
+
+def checked_documents(documents: Iterable[Any], catalogue: Catalogue) -> list[Document]:
+    checked = []
+    for number, document in enumerate(listed("documents", documents)):
+        place = f"documents[{number}]"
+        text, given = _fields(document, 2, place, "a text and a list of spans")
+        text, spans = checked_text(text, f"{place}: the text"), []
+        for span in listed(f"{place}: the spans", given):
+            start, end, ids = _fields(
+                span, 3, f"{place}: a span", "a start, an end and concept ids"
+            )
+            start, end = checked_span(start, end, text, place)
+            spans.append((start, end, concept_numbers(ids, catalogue, place)))
+        checked.append((text, spans))
+    return checked
+
+
+def _fields(record: Any, n_fields: int, place: str, expected: str) -> list[Any]:
+    is_sequence = isinstance(record, Iterable) and not isinstance(record, str | bytes | Mapping)
+    if not is_sequence or len(fields := [*record]) != n_fields:
+        raise InputError(f"{place} must be {expected}, not {reprlib.repr(record)}.")
+    return fields

@@ -2,7 +2,8 @@
 
 import io
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import IO, Any, Self
 
 import numpy as np
@@ -15,22 +16,34 @@ from gensim_hmt.common.files import PathLike
 from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
 from gensim_hmt.linking import storage
+from gensim_hmt.linking.annotating import Annotator, examples_in
 from gensim_hmt.linking.catalogue import Catalogue
-from gensim_hmt.linking.examples import checked_examples, checked_phrase, concept_numbers
+from gensim_hmt.linking.examples import (
+    checked_documents,
+    checked_examples,
+    checked_phrase,
+    checked_spans,
+    checked_text,
+    concept_numbers,
+)
 from gensim_hmt.linking.explanation import LinkExplanation, explain_link
 from gensim_hmt.linking.fitting import fit_ranker
-from gensim_hmt.linking.links import Link
+from gensim_hmt.linking.links import Annotation, Link
 from gensim_hmt.linking.phrases import THRESHOLD, PhraseLinker
 from gensim_hmt.linking.ranking import Hit
+from gensim_hmt.linking.wording import WORDING
 from gensim_hmt.terms.calibration import threshold_for
 from gensim_hmt.terms.evidence import Evidence
 from gensim_hmt.terms.fitting import Sources
 from gensim_hmt.terms.pretrained import PretrainedEncoder, check_encoder_name
 from gensim_hmt.terms.words import CorpusWords, choose_words
 from gensim_hmt.text.contrasts import Contrasts
+from gensim_hmt.text.negation import CUES
+from gensim_hmt.text.phrasebook import replacing_lists
 from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
 Examples = Iterable[tuple[str, Iterable[str] | str]]
+Documents = Iterable[tuple[str, Iterable[tuple[int, int, Iterable[str] | str]]]]
 
 
 class ConceptLinker:
@@ -50,6 +63,11 @@ class ConceptLinker:
         its folder. Needs the `transformers` extra.
     contrasts
         Groups of words that exclude each other, as in SynonymFinder.
+    negation
+        Lists of cues that replace the built-in ones of the same names: "before", "adjacent",
+        "after", "between", "pseudo" and "ends". docs/annotating.md describes them.
+    wording
+        The same for the lists that find loosely worded terms: "fillers", "denials" and "variants".
     seed
         Makes `fit` repeat.
     workers
@@ -70,6 +88,8 @@ class ConceptLinker:
         encoder: PathLike | None = None,
         *,
         contrasts: Iterable[Iterable[str]] | None = None,
+        negation: Mapping[str, Iterable[str]] | None = None,
+        wording: Mapping[str, Iterable[str]] | None = None,
         seed: int | None = 1,
         workers: int | None = None,
         progress: bool = False,
@@ -82,27 +102,32 @@ class ConceptLinker:
         self._kb, self._word_vectors = _terminology(kb), word_vectors
         self._encoder = None if encoder is None else check_encoder_name(encoder)
         self._contrasts = None if contrasts is None else Contrasts.from_user(contrasts).as_lists()
+        self._cues = replacing_lists("negation", CUES, negation)
+        self._wording = replacing_lists("wording", WORDING, wording)
         self._seed = None if seed is None else whole_number("seed", seed, 0)
         self._workers, self._progress = count_workers(workers), progress
-        self._fitted: PhraseLinker | None = None
+        self._fitted: Annotator | None = None
 
-    def fit(self, examples: Examples | None = None) -> Self:
-        """Learn from the terminology's synonyms and any examples, and return the linker.
+    def fit(self, examples: Examples | None = None, documents: Documents | None = None) -> Self:
+        """Learn from the terminology's synonyms and any examples or documents. Returns the linker.
 
         `examples` are pairs of a phrase and its concepts' ids: one, several or none. Repeat a pair
-        as often as it occurred. Fitting again forgets the earlier examples.
+        as often as it occurred. `documents` are pairs of a text and all its mentions, each as a
+        start, an end and concept ids. Fitting again forgets the earlier examples and documents.
         """
         catalogue = Catalogue(self._kb)
         checked = checked_examples(() if examples is None else examples, catalogue)
+        annotated = checked_documents(() if documents is None else documents, catalogue)
         ranker, chooser = fit_ranker(
             catalogue,
-            checked,
+            [*checked, *examples_in(annotated)],
             self._sources(),
             np.random.default_rng(self._seed),
             workers=self._workers,
             progress=self._progress,
         )
-        self._fitted = PhraseLinker(ranker, chooser, THRESHOLD, self._workers)
+        phrases = PhraseLinker(ranker, chooser, THRESHOLD, self._workers)
+        self._fitted = Annotator.fit(phrases, checked, annotated, self._cues, self._wording)
         return self
 
     def add(self, kb: KnowledgeBase | PathLike, *, same_ids: str | None = None) -> Self:
@@ -111,7 +136,7 @@ class ConceptLinker:
         `same_ids` is as in `KnowledgeBase.merge`.
         """
         phrases = self._phrases.adding(self._kb.merge(_terminology(kb), same_ids=same_ids))
-        return self._around(phrases, self._seed, self._progress)
+        return self._around(replace(self._annotator, linker=phrases), self._seed, self._progress)
 
     @property
     def kb(self) -> KnowledgeBase:
@@ -155,6 +180,30 @@ class ConceptLinker:
         least = self._threshold(threshold, precision)
         return self._links(self._phrases.assign(_checked(mentions), least))
 
+    def annotate(
+        self,
+        text: str,
+        spans: Iterable[tuple[int, int]] | None = None,
+        *,
+        threshold: float | None = None,
+    ) -> list[Annotation]:
+        """The mentions in `text`, in order and with no overlaps.
+
+        With `spans`, pairs of a start and an end, there is one annotation for each instead, whose
+        concept is None if none fits. `threshold` is the least probability to accept.
+        """
+        text, least = checked_text(text), self._threshold(threshold, None)
+        if spans is None:
+            return self._annotator.annotate([text], least)[0]
+        return self._annotator.annotate_spans(text, checked_spans(spans, text), least)
+
+    def annotate_many(
+        self, texts: Iterable[str], *, threshold: float | None = None
+    ) -> list[list[Annotation]]:
+        """`annotate` for each of `texts`, in order and much quicker than one by one."""
+        checked = [checked_text(t, f"texts[{n}]") for n, t in enumerate(listed("texts", texts))]
+        return self._annotator.annotate(checked, self._threshold(threshold, None))
+
     def explain(self, mention: str, concept: str | None = None) -> LinkExplanation:
         """The evidence for and against a concept, by default the likeliest. Print it."""
         number = None
@@ -167,8 +216,8 @@ class ConceptLinker:
         return threshold_for(self._phrases.curve, real_number("precision", precision, 0, 1))
 
     def save(self, path: PathLike | IO[bytes]) -> None:
-        """Write one file, which holds the terminology and the examples' phrases."""
-        parts = {"settings/seed": self._seed, **storage.write_phrase_linker(self._phrases)}
+        """Write one file, which holds the terminology and words of the examples and documents."""
+        parts = {"settings/seed": self._seed, **storage.write_annotator(self._annotator)}
         storage.FORMAT.save(path, parts)
 
     @classmethod
@@ -188,8 +237,8 @@ class ConceptLinker:
         n_workers = count_workers(workers)
 
         def build(parts: Parts) -> Any:
-            phrases = storage.read_phrase_linker(parts, encoder, n_workers)
-            return cls._around(phrases, parts["settings/seed"], progress)
+            annotator = storage.read_annotator(parts, encoder, n_workers)
+            return cls._around(annotator, parts["settings/seed"], progress)
 
         return storage.FORMAT.load(path, build, mmap)
 
@@ -201,6 +250,7 @@ class ConceptLinker:
             return {"saved": saved.getvalue(), "arguments": arguments}
         arguments |= {"kb": self._kb, "word_vectors": self._word_vectors, "seed": self._seed}
         arguments |= {"encoder": self._encoder, "contrasts": self._contrasts}
+        arguments |= {"negation": self._cues, "wording": self._wording}
         return {"saved": None, "arguments": arguments}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -214,15 +264,19 @@ class ConceptLinker:
         return f"<{type(self).__name__}: {len(self._kb):,} terms, {state}>"
 
     @classmethod
-    def _around(cls, phrases: PhraseLinker, seed: int | None, progress: bool) -> Self:
+    def _around(cls, annotator: Annotator, seed: int | None, progress: bool) -> Self:
         linker = cls.__new__(cls)
-        kb, workers = phrases.catalogue.kb, phrases.workers
+        kb, workers = annotator.linker.catalogue.kb, annotator.linker.workers
         ConceptLinker.__init__(linker, kb, seed=seed, workers=workers, progress=progress)
-        linker._fitted = phrases
+        linker._cues, linker._wording, linker._fitted = annotator.cues, annotator.wording, annotator
         return linker
 
     @property
     def _phrases(self) -> PhraseLinker:
+        return self._annotator.linker
+
+    @property
+    def _annotator(self) -> Annotator:
         if self._fitted is None:
             raise InputError("The linker is not fitted yet. Call fit() first.")
         return self._fitted
@@ -230,7 +284,7 @@ class ConceptLinker:
     def _sources(self) -> Sources:
         """A linker that was fitted before keeps its own, since a loaded one has no others."""
         if self._fitted is not None:
-            engine = self._fitted.ranker.index.engine
+            engine = self._phrases.ranker.index.engine
             lexicon = engine.lexicon
             return Sources(lexicon.words, lexicon.evidence, lexicon.contrasts, engine.pretrained)
         model, words = self._word_vectors, CorpusWords.none()

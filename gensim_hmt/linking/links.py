@@ -11,3 +11,20 @@ class Link:
     name: str
     term: str
     probability: float
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """`text` is the raw text from `start` up to `end`, and `negated` says that it is denied.
+
+    `concept` and `name` are None only for a given span that no concept fits.
+    """
+
+    start: int
+    end: int
+    text: str
+    concept: str | None
+    name: str | None
+    types: tuple[str, ...]
+    probability: float
+    negated: bool

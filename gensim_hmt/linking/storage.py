@@ -3,16 +3,19 @@
 import numpy as np
 
 from gensim_hmt.common.archive import Format, Parts, Schema
-from gensim_hmt.common.checks import real_number
+from gensim_hmt.common.checks import real_number, whole_number
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.knowledge.base import kb_from_json, kb_to_json
 from gensim_hmt.linking._linking import N_WORD_WEIGHTS
+from gensim_hmt.linking.annotating import Annotator
 from gensim_hmt.linking.catalogue import Catalogue, Choices
 from gensim_hmt.linking.choosing import Chooser
+from gensim_hmt.linking.detecting import SpanModel
 from gensim_hmt.linking.index import ConceptIndex, Texts
 from gensim_hmt.linking.phrases import PhraseLinker
 from gensim_hmt.linking.ranking import Ranker
 from gensim_hmt.linking.scoring import Scorer
+from gensim_hmt.linking.wording import WORDING
 from gensim_hmt.terms.lists import Lists
 from gensim_hmt.terms.storage import (
     open_pretrained,
@@ -21,6 +24,9 @@ from gensim_hmt.terms.storage import (
     write_index,
     write_perceptrons,
 )
+from gensim_hmt.text.negation import CUES
+from gensim_hmt.text.phrasebook import replacing_lists
+from gensim_hmt.text.tagging.spans import Weights
 
 FORMAT = Format("linker")
 
@@ -38,6 +44,32 @@ _CHOOSER = Schema(
         "curve": "curve",
     },
 )
+_TAGGER = Schema(Weights, {"features": "names", "weights": "of_features", "moves": "of_moves"})
+
+
+def write_annotator(annotator: Annotator) -> Parts:
+    parts = {
+        **write_phrase_linker(annotator.linker),
+        "annotating/examples": annotator.examples,
+        "annotating/negation": annotator.cues,
+        "annotating/wording": annotator.wording,
+    }
+    if (model := annotator.spans) is not None:
+        parts |= _TAGGER.write("tagger", model.weights)
+        parts |= {"tagger/record": model.record, "tagger/n_terms": model.n_terms}
+    return parts
+
+
+def read_annotator(parts: Parts, encoder: PathLike | None, workers: int) -> Annotator:
+    linker, model = read_phrase_linker(parts, encoder, workers), None
+    if "tagger/weights" in parts:
+        weights = _TAGGER.read("tagger", parts)
+        weights.check()
+        record = {key: (int(a), int(b)) for key, (a, b) in parts["tagger/record"].items()}
+        model = SpanModel(weights, record, whole_number("n_terms", parts["tagger/n_terms"]))
+    cues = replacing_lists("negation", CUES, parts["annotating/negation"])
+    wording = replacing_lists("wording", WORDING, parts["annotating/wording"])
+    return Annotator(linker, dict(parts["annotating/examples"]), cues, wording, model)
 
 
 def write_phrase_linker(linker: PhraseLinker) -> Parts:

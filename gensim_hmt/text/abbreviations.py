@@ -4,13 +4,25 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_BRACKETED = re.compile(r"\( ?([A-Za-z0-9][A-Za-z0-9/-]{1,9}) ?[),;]")
+from gensim_hmt.text.stopwords import STOP_WORDS
+from gensim_hmt.text.units import is_all_han
+
+_SHORT = "[A-Za-z0-9][A-Za-z0-9/-]{1,9}"
+_BRACKETED = re.compile(rf"\( ?({_SHORT}) ?[),;]")
+_EXPLAINED = re.compile(r"\( ?(?:(?:the|an?|or) )?([^\W_][^(),;\n]{1,150}?) ?[),;]")
+_SHORT_BEFORE = re.compile(rf"(?<![A-Za-z0-9/-])({_SHORT}) ?\Z")
+_CHINESE = re.compile(
+    rf"""\( (?: [A-Za-z][^(),;]{{3,100}}[,;]\ ? | (?:以下|下文?)?简称为?[:\ ]? )? ["“]?
+    ({_SHORT}|[\u4e00-\u9fff]{{2,6}}) ["”]? [),;]""",
+    re.VERBOSE,
+)
+_HAN_RUN = re.compile(r"[\u4e00-\u9fff]+\Z")
 _CLAUSE_END = re.compile(r"[.;:!?)\n]\s|[(。]")
-_LOOK_BACK = 150
+_LOOK_BACK, _HAN_LOOK_BACK = 150, 20
 
 
 class Definition(NamedTuple):
-    """`text[start:end]` is the long form. It is empty if the words before do not spell `short`."""
+    """`text[start:end]` is the long form. It is empty if the words there do not spell `short`."""
 
     short: str
     start: int
@@ -18,7 +30,49 @@ class Definition(NamedTuple):
 
 
 def find_definitions(text: str) -> Iterator[Definition]:
-    """`text` must be normalised, so that its brackets are ASCII."""
+    """Either form may be the one in brackets. `text` must be normalised, so that they are ASCII."""
+    yield from _with_long_form_first(text)
+    yield from _with_short_form_first(text)
+
+
+def find_chinese_definitions(text: str) -> Iterator[Definition]:
+    """Such as 慢性阻塞性肺疾病(简称慢阻肺) and 心肌梗死(myocardial infarction, MI)."""
+    for found in () if text.isascii() else _CHINESE.finditer(text):
+        short, end = found[1], found.start()
+        if not (run := _HAN_RUN.search(text, max(end - _HAN_LOOK_BACK, 0), end)):
+            continue
+        start = end
+        for letter in "" if short.isascii() else reversed(short):
+            if (start := text.rfind(letter, run.start(), start)) < 0:
+                break
+        if short.isascii() or (start >= 0 and end - start > len(short)):
+            yield Definition(short, start, end)
+
+
+def _with_short_form_first(text: str) -> Iterator[Definition]:
+    """Brackets after an acronym mostly hold something else, so all their words must fit."""
+    for found in _EXPLAINED.finditer(text):
+        before = _SHORT_BEFORE.search(text, max(found.start() - 11, 0), found.start())
+        if not before or sum(map(str.isupper, short := before[1])) < 2:
+            continue
+        long, (start, end) = found[1], found.span(1)
+        if is_all_han(long):
+            yield Definition(short, end, end)
+        elif not long.isupper() and _is_spelled_by(short, long):
+            yield Definition(short, start, end)
+
+
+def _is_spelled_by(short: str, long: str) -> bool:
+    """The letters come in order, from the first word to the last."""
+    letters = [letter for letter in short.removesuffix("s").lower() if letter.isalnum()]
+    words, rest = long.lower().split(), iter(long.lower())
+    is_framed = words[0][0] == letters[0] and letters[-1] in words[-1]
+    n_words = sum(word not in STOP_WORDS for word in words)
+    is_sound = n_words <= len(letters) and len(long) > 2 * len(letters)
+    return is_framed and is_sound and short not in long and all(c in rest for c in letters)
+
+
+def _with_long_form_first(text: str) -> Iterator[Definition]:
     for found in _BRACKETED.finditer(text):
         short = found[1]
         if short.lower() == short or (short.istitle() and short.isalpha() and len(short) > 3):

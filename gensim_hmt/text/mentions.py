@@ -66,7 +66,7 @@ class MentionReader:
         self._stems = Memo(stem)
         terms = list(terms)
         written = [(self.stem_words(term), term) for term in terms]
-        turned = [(self.stem_words(text), term) for term in terms for text in _uninverted(term)]
+        turned = [(self.stem_words(text), term) for term in terms for text in uninverted(term)]
         self._matcher = TermMatcher(text for text, _ in (*written, *turned))
         self._terms = self._by_key(turned) | self._by_key(written)
         self._pieces = Memo(self._piece)
@@ -160,7 +160,7 @@ class MentionReader:
         return expanded
 
 
-def _uninverted(term: str) -> Iterator[str]:
+def uninverted(term: str) -> Iterator[str]:
     """ "Diabetes Mellitus, Type 2" as people write it."""
     parts = term.split(", ")
     if 1 < len(parts) <= _MAX_INVERTED_PARTS:

@@ -1,15 +1,19 @@
-"""Tokenising a stream of passages in worker processes."""
+"""Working through a stream of passages in worker processes."""
 
 import multiprocessing
 import signal
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from functools import partial
 from itertools import chain, islice
 from multiprocessing.connection import Connection
+from typing import Any, TypeVar
 
 from gensim_hmt.common.errors import HMTError
 from gensim_hmt.text.tokenizer import Tokenizer
+
+Result = TypeVar("Result")
 
 _BATCH_CHARACTERS = 100_000
 # Fewer batches than this are done before the workers would have started.
@@ -20,14 +24,31 @@ def tokenize_all(
     passages: Iterable[str], tokenizer: Tokenizer, workers: int
 ) -> Iterator[list[str]]:
     """``map(tokenizer, passages)`` on up to `workers` processes, which end when this does."""
-    # A daemon, such as a worker of someone else's pool, may not have children.
-    if workers == 1 or multiprocessing.current_process().daemon:
+    if workers == 1:
         yield from map(tokenizer, passages)
         return
-    batches = _batched(passages)
-    first = list(islice(batches, _MIN_BATCHES))
-    if len(first) < _MIN_BATCHES:
-        yield from map(tokenizer, chain.from_iterable(first))
+    with closing(map_batches(partial(_tokenize, tokenizer), passages, workers)) as results:
+        yield from map(tokenizer._sealed, results)
+
+
+def _tokenize(tokenizer: Tokenizer, batch: list[str]) -> list[list[str]]:
+    return list(map(tokenizer, batch))
+
+
+def map_batches(
+    job: Callable[[list[str]], list[Result]],
+    passages: Iterable[str],
+    workers: int,
+    min_batches: int | None = None,
+) -> Generator[Result, None, None]:
+    """Each passage's result, in order. Processes start only if there are `min_batches` batches."""
+    batches, least = batched(passages), min_batches or _MIN_BATCHES
+    # A daemon, such as a worker of someone else's pool, may not have children.
+    is_alone = workers == 1 or multiprocessing.current_process().daemon
+    first = [] if is_alone else list(islice(batches, least))
+    if len(first) < least:
+        for batch in chain(first, batches):
+            yield from job(batch)
         return
 
     # Each worker holds one batch at a time. That keeps the order, bounds the memory, and means
@@ -38,7 +59,7 @@ def tokenize_all(
         opening = list(islice(batches, workers))
         started.extend(_Worker() for _ in opening)
         for worker, batch in zip(started, opening, strict=True):
-            worker.send((tokenizer, batch))
+            worker.send((job, batch))
         busy = deque(started)
         while busy:
             following = next(batches, None)
@@ -47,13 +68,13 @@ def tokenize_all(
             if following is not None:
                 worker.send(following)
                 busy.append(worker)
-            yield from map(tokenizer._sealed, results)
+            yield from results
     finally:
         for worker in started:
             worker.stop()
 
 
-def _batched(passages: Iterable[str]) -> Iterator[list[str]]:
+def batched(passages: Iterable[str]) -> Iterator[list[str]]:
     batch: list[str] = []
     size = 0
     for passage in passages:
@@ -85,7 +106,7 @@ class _Worker:
         except OSError as error:
             raise _died() from error
 
-    def receive(self) -> list[list[str]]:
+    def receive(self) -> list[Any]:
         try:
             reply = self._pipe.recv()
         except (EOFError, OSError) as error:
@@ -102,7 +123,7 @@ class _Worker:
 
 def _died() -> HMTError:
     return HMTError(
-        "A tokenising process ended early, perhaps for lack of memory. Use fewer workers; "
+        "A worker process ended early, perhaps for lack of memory. Use fewer workers; "
         "workers=1 starts no processes."
     )
 
@@ -112,14 +133,14 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The pipe breaks if the parent is killed.
     with suppress(EOFError, OSError):
-        tokenizer, batch = pipe.recv()
+        job, batch = pipe.recv()
         while True:
-            pipe.send(_answer(tokenizer, batch))
+            pipe.send(_answer(job, batch))
             batch = pipe.recv()
 
 
-def _answer(tokenizer: Callable[[str], list[str]], batch: list[str]) -> list[list[str]] | Exception:
+def _answer(job: Callable[[list[str]], list[Any]], batch: list[str]) -> list[Any] | Exception:
     try:
-        return [list(tokenizer(passage)) for passage in batch]
+        return job(batch)
     except Exception as error:
         return error

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable
+from functools import cache
 from importlib import metadata
 
 from gensim_hmt.text._tries import likeliest_words
@@ -16,6 +17,19 @@ def describe_segmenter() -> dict[str, str]:
     return {"name": "jieba", "version": metadata.version("jieba")}
 
 
+@cache
+def _dictionary() -> tuple[dict[str, int], int]:
+    """The count of each word and start of a word, and their sum. Reading them takes a second."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import jieba
+
+        reader = jieba.Tokenizer()
+        dictionary = reader.get_dict_file()
+    # `initialize` would log to stderr and trust a cache in the shared temporary folder.
+    return reader.gen_pfdict(dictionary)
+
+
 class Segmenter:
     """jieba's most probable route through its dictionary, to which `terms` are added.
 
@@ -24,14 +38,8 @@ class Segmenter:
     """
 
     def __init__(self, terms: Iterable[str]) -> None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            import jieba
-
-            reader = jieba.Tokenizer()
-            dictionary = reader.get_dict_file()
-        # `initialize` would log to stderr and trust a cache in the shared temporary folder.
-        self._counts, self._total = reader.gen_pfdict(dictionary)
+        counts, self._total = _dictionary()
+        self._counts = counts.copy()
         # Shortest first, since a term must outscore the terms within it.
         for term in sorted(terms, key=len):
             self._add(term)

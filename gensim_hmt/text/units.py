@@ -15,6 +15,8 @@ from itertools import groupby
 
 from gensim_hmt.common.normalize import SUPERSCRIPTS, normalize
 
+Units = list[re.Match[str]]
+
 # The signatures of punctuation within a sentence, and of punctuation that can end one.
 PAUSE = "|"
 STOP = "!"

@@ -13,9 +13,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from gensim_hmt.common.arrays import whiten
 from gensim_hmt.common.progress import progress_bar
-from gensim_hmt.discovery.features import Featurizer
-from gensim_hmt.discovery.spans import Labelled, Span
-from gensim_hmt.discovery.tagger import spans_of, tags_of, units_with_spans
+from gensim_hmt.text.tagging.crf import Labelled, Span, spans_of, tags_of, units_with_spans
+from gensim_hmt.text.tagging.features import Featurizer
 from gensim_hmt.text.units import fold
 
 _LETTERS = 16  # of a word: its first and last eight

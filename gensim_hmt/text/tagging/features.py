@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Container
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -16,12 +16,16 @@ from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.mentions import Mention
 from gensim_hmt.text.segmenter import Segmenter
 from gensim_hmt.text.tokenizer import Tokenizer
-from gensim_hmt.text.units import find_units, fold, is_han, singular
+from gensim_hmt.text.units import Units, find_units, fold, is_han, singular
 
+Mark = tuple[int, int, str]  # the first and the stop unit of a stretch, and what is known of it
+
+EDGE = "\n"  # stands before and after a text
 # A CRF takes discrete features, so vectors enter as their clusters, from coarse to fine.
 _CLUSTERS = (30, 150, 600)
 _LEAST_SIZE = 20  # on average; a smaller cluster would be its words' name
 _MAX_CLUSTERED = 40_000
+_GAP = re.compile("[-/]")
 _SHAPES = [(re.compile(p), mark) for p, mark in (("[A-Z]+", "A"), ("[a-z]+", "a"), (r"\d+", "0"))]
 
 
@@ -33,7 +37,6 @@ class UnitFeatures(NamedTuple):
     after: list[str]
     far_before: list[str]
     far_after: list[str]
-    name: str
 
 
 def tagged_units(text: str) -> list[re.Match[str]]:
@@ -61,6 +64,7 @@ class Featurizer:
     """With `named`, only those words are told by name, so that no term is learned by rote.
 
     With `terms`, each unit is told where it lies in a mention, and the mention's types.
+    `cut` parts Han text into words, in place of jieba's dictionary alone.
     """
 
     def __init__(
@@ -68,9 +72,11 @@ class Featurizer:
         clusters: dict[str, tuple[int, ...]],
         named: Container[str] | None,
         terms: Tokenizer | None = None,
+        cut: Callable[[str], list[str]] | None = None,
     ) -> None:
         self._clusters, self._named, self._terms = clusters, named, terms
-        self._units, self._han_words = Memo(self._unit), Memo(self._han_word)
+        self._units, self._han_words = Memo(self.of_unit), Memo(self._han_word)
+        self._names, self._cut = Memo(self._name), cut
 
     @cached_property
     def _segmenter(self) -> Segmenter:
@@ -80,9 +86,14 @@ class Featurizer:
         found = self._clusters.get(fold(word)) or self._clusters.get(word.lower())
         return [f"c{level}={label}" for level, label in enumerate(found or ("none",))]
 
-    def _unit(self, unit: str) -> UnitFeatures:
+    def _is_named(self, unit: str) -> bool:
+        return self._named is None or singular(unit.lower()) in self._named or not unit.isalnum()
+
+    def _name(self, unit: str) -> str:
+        return unit.lower() if self._is_named(unit) or is_han(unit) else "?"
+
+    def of_unit(self, unit: str) -> UnitFeatures:
         lower, clusters = unit.lower(), self._clusters_of(unit)
-        is_named = self._named is None or singular(lower) in self._named or not unit.isalnum()
         if is_han(unit):
             own = near = [f"w={unit}", *clusters[1:2]]
         else:
@@ -91,15 +102,14 @@ class Featurizer:
                 shape = pattern.sub(mark, shape)
             own = [f"s={shape[:5]}{min(len(unit), 5)}", *clusters]
             own += [f"e={lower[-n:]}" for n in (2, 3, 4) if len(lower) > n + 1]
-            own += [f"w={singular(lower)}"] * is_named
+            own += [f"w={singular(lower)}"] * self._is_named(unit)
             if self._named is None:
                 own += [f"W={unit}", *(f"b={lower[:n]}" for n in (3, 4) if len(lower) > n + 1)]
             near = [f"w={lower}", f"s={shape[:5]}", f"e={lower[-3:]}", *clusters[:2]]
         far = near[:1] if is_han(unit) else [near[0], clusters[0]]
         sides = (("-", near), ("+", near), ("--", far), ("++", far))
         before, after, far_before, far_after = ([s + f for f in features] for s, features in sides)
-        name = lower if is_named or is_han(unit) else "?"
-        return UnitFeatures(own, before, after, far_before, far_after, name)
+        return UnitFeatures(own, before, after, far_before, far_after)
 
     def _han_word(self, word: str) -> list[list[str]]:
         places = "S" if len(word) == 1 else "B" + "I" * (len(word) - 2) + "E"
@@ -107,32 +117,31 @@ class Featurizer:
         facts += [word] * (self._named is None)
         return [[f"j{place}{fact}" for fact in facts] for place in places]
 
-    def __call__(self, units: list[re.Match[str]]) -> list[list[str]]:
-        edge = self._units["\n"]
-        seen = [edge, edge, *self._units.map([found[0] for found in units]), edge, edge]
-        rows = [
-            [
-                *c.own,
-                *b.before,
-                *d.after,
-                *a.far_before,
-                *e.far_after,
-                f"<{b.name} {c.name}",
-                f">{c.name} {d.name}",
-            ]
-            for a, b, c, d, e in zip(seen, seen[1:], seen[2:], seen[3:], seen[4:], strict=False)
+    def __call__(self, units: Units) -> list[list[str]]:
+        seen = self._units.map([EDGE, EDGE, *(found[0] for found in units), EDGE, EDGE])
+        windows = zip(seen, seen[1:], seen[2:], seen[3:], seen[4:], strict=False)
+        return [
+            [*c.own, *b.before, *d.after, *a.far_before, *e.far_after, *rest]
+            for (a, b, c, d, e), rest in zip(windows, self.of_context(units), strict=True)
         ]
+
+    def of_context(self, units: Units) -> list[list[str]]:
+        """Each unit's features that no single unit decides."""
+        names = self._names.map([EDGE, *(found[0] for found in units), EDGE])
+        windows = zip(names, names[1:], names[2:], strict=False)
+        rows = [[f"<{a} {b}", f">{b} {c}"] for a, b, c in windows]
         text = units[0].string if units else ""
-        if "-" in text or "/" in text:
-            for row, found in zip(rows, units, strict=True):
-                if (gap := text[found.start() - 1 : found.start()]) in ("-", "/"):
-                    row.append(f"g<{gap}")
-                if (gap := text[found.end() : found.end() + 1]) in ("-", "/"):
-                    row.append(f"g>{gap}")
+        for gap in _GAP.finditer(text):
+            after = bisect_left(units, gap.end(), key=re.Match.start)
+            if after < len(units) and units[after].start() == gap.end():
+                rows[after].append(f"g<{gap[0]}")
+            before = bisect_left(units, gap.start(), key=re.Match.end)
+            if before < len(units) and units[before].end() == gap.start():
+                rows[before].append(f"g>{gap[0]}")
         if not text.isascii():
             self._add_han_words(rows, [found[0] for found in units])
         if self._terms is not None and self._terms.kb:
-            _add_mentions(rows, units, self._terms.mentions(text), self._terms.kb)
+            add_marks(rows, _marks_of(self._terms.mentions(text), units, self._terms.kb))
         return rows
 
     def _add_han_words(self, rows: list[list[str]], units: list[str]) -> None:
@@ -143,7 +152,7 @@ class Featurizer:
                 place += len(run)
                 continue
             previous: list[list[str]] = []
-            for word in self._segmenter.cut("".join(run)):
+            for word in (self._cut or self._segmenter.cut)("".join(run)):
                 facts = self._han_words[word]
                 if previous:
                     rows[place] += (f"-{fact}" for fact in previous[-1][1:3])
@@ -154,17 +163,20 @@ class Featurizer:
                 previous = facts
 
 
-def _add_mentions(
-    rows: list[list[str]], units: list[re.Match[str]], mentions: list[Mention], kb: KnowledgeBase
-) -> None:
+def add_marks(rows: list[list[str]], marks: Iterable[Mark]) -> None:
+    for first, stop, name in marks:
+        places = "S" if stop - first == 1 else "B" + "I" * (stop - first - 2) + "E"
+        for row, place in zip(rows[first:stop], places, strict=False):
+            row += f"m{place}{name}", f"m={name}"
+        for row in rows[max(first - 1, 0) : first]:
+            row.append(f"+m{name}")
+        for row in rows[stop : stop + 1]:
+            row.append(f"-m{name}")
+
+
+def _marks_of(mentions: list[Mention], units: Units, kb: KnowledgeBase) -> Iterator[Mark]:
     starts = [unit.start() for unit in units]
     for mention in mentions:
         first, stop = bisect_left(starts, mention.start), bisect_left(starts, mention.end)
-        places = "S" if stop - first == 1 else "B" + "I" * (stop - first - 2) + "E"
         for name in sorted({name for term in mention.terms for name in kb.types_of(term)} or {""}):
-            for row, place in zip(rows[first:stop], places, strict=False):
-                row += f"m{place}{name}", f"m={name}"
-            for row in rows[max(first - 1, 0) : first]:
-                row.append(f"+m{name}")
-            for row in rows[stop : stop + 1]:
-                row.append(f"-m{name}")
+            yield first, stop, name

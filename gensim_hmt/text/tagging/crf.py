@@ -2,14 +2,18 @@
 
 import re
 import tempfile
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 from pathlib import Path
 
 import pycrfsuite
 
-from gensim_hmt.discovery.features import Featurizer, tagged_units
-from gensim_hmt.discovery.spans import Labelled, Span
 from gensim_hmt.text.offsets import Normalized
+from gensim_hmt.text.tagging.features import Featurizer, tagged_units
+
+Span = tuple[int, int, str]  # start, end (exclusive) and type
+Labelled = tuple[str, list[Span]]
 
 MAX_UNITS = 12  # of a term found by its marginals
 
@@ -19,10 +23,7 @@ class CRFTagger:
         self, sentences: Iterable[Labelled], featurizer: Featurizer, passes: int, penalty: float
     ) -> None:
         self._featurizer = featurizer
-        trainer = pycrfsuite.Trainer("lbfgs", verbose=False)
-        trainer.set_params(
-            {"c2": penalty, "max_iterations": passes, "feature.possible_transitions": True}
-        )
+        trainer = make_trainer(passes, penalty)
         # Types become numbers, since crfsuite's labels must be plain.
         self._types: dict[str, int] = {}
         for text, spans in sentences:
@@ -30,11 +31,8 @@ class CRFTagger:
             numbered = [(a, b, self._types.setdefault(t, len(self._types))) for a, b, t in spans]
             if units:
                 trainer.append(featurizer(units), tags_of(places, numbered))
-        with tempfile.TemporaryDirectory() as folder:
-            trainer.train(path := f"{folder}/crf")
-            self._model = Path(path).read_bytes()  # crfsuite keeps no copy
-        self._crf = pycrfsuite.Tagger()
-        self._crf.open_inmemory(self._model)
+        self._model = train(trainer)
+        self._crf = open_tagger(self._model)
         self._labels = set(self._crf.labels())
 
     def tag(self, text: str) -> list[tuple[Span, float]]:
@@ -67,6 +65,24 @@ class CRFTagger:
                 chance *= goes_on
 
 
+def make_trainer(passes: int, l2: float, l1: float = 0) -> pycrfsuite.Trainer:
+    settings = {"c1": l1, "c2": l2, "max_iterations": passes, "feature.possible_transitions": True}
+    return pycrfsuite.Trainer("lbfgs", settings, verbose=False)
+
+
+def train(trainer: pycrfsuite.Trainer) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        trainer.train(path := f"{folder}/crf")
+        return Path(path).read_bytes()
+
+
+def open_tagger(model: bytes) -> pycrfsuite.Tagger:
+    """The caller must keep `model`, since crfsuite makes no copy."""
+    tagger = pycrfsuite.Tagger()
+    tagger.open_inmemory(model)
+    return tagger
+
+
 def spans_of(
     tags: list[str], chance: Callable[[int], float], places: list[tuple[int, int]], types: list[str]
 ) -> list[tuple[Span, float]]:
@@ -89,7 +105,8 @@ def tags_of(places: list[tuple[int, int]], spans: list[tuple[int, int, int]]) ->
     """Of spans that overlap, the shortest are kept: a CRF cannot nest them."""
     tags = ["O"] * len(places)
     for start, end, kind in sorted(spans, key=lambda span: span[1] - span[0]):
-        inside = [i for i, place in enumerate(places) if start <= place[0] and place[1] <= end]
+        first = bisect_left(places, start, key=itemgetter(0))
+        inside = range(first, bisect_right(places, end, key=itemgetter(1)))
         if inside and all(tags[i] == "O" for i in inside):
             marks = "S" if len(inside) == 1 else "B" + "I" * (len(inside) - 2) + "E"
             tags[inside[0] : inside[-1] + 1] = (f"{mark}{kind}" for mark in marks)

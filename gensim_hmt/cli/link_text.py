@@ -1,0 +1,133 @@
+"""`link text`: annotating a stream of documents."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gensim_hmt.cli import console
+from gensim_hmt.common.errors import InputError
+
+if TYPE_CHECKING:
+    from gensim_hmt.linking.documents import Article
+    from gensim_hmt.linking.links import Annotation
+
+_FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
+_FORMATS |= {".pubtator": "pubtator", ".txt": "pubtator"}
+# Each process has to load the linker, which takes as long as reading this many batches.
+_MIN_BATCHES = 40
+
+
+@click.command()
+@click.argument("linker_file", metavar="LINKER", type=console.EXISTING_FILE)
+@click.argument("documents", type=console.EXISTING)
+@click.option("-o", "--output", type=console.NEW_FILE, required=True, help="The file to write.")
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["jsonl", "pubtator"], case_sensitive=False),
+    help="By default PubTator for .pubtator and .txt, and JSON Lines for .jsonl.",
+)
+@click.option("--threshold", type=click.FloatRange(0, 1), help="The least probability to keep.")
+@click.option("--skip-negated", is_flag=True, help="Leave out what the text denies.")
+@console.text_field_option
+@click.option("--id-field", default="id", help="The field or column that holds a document's id.")
+@console.encoding_option
+@click.option("--workers", type=int, help="How many processes to use; by default one a core.")
+@console.json_option
+def text(
+    linker_file: Path,
+    documents: Path,
+    output: Path,
+    format_: str | None,
+    threshold: float | None,
+    skip_negated: bool,
+    text_field: str,
+    id_field: str,
+    encoding: str | None,
+    workers: int | None,
+    as_json: bool,
+) -> None:
+    """Find and link the mentions in DOCUMENTS.
+
+    DOCUMENTS is JSON Lines, PubTator, a CSV or TSV table, text with one document a line, or a
+    folder of files.
+    """
+    from gensim_hmt.common.checks import count_workers
+    from gensim_hmt.common.files import replacing
+    from gensim_hmt.common.progress import progress_bar
+    from gensim_hmt.linking.documents import as_json_line, as_pubtator
+    from gensim_hmt.text.parallel import map_batches
+
+    console.check_output(output, linker_file, documents)
+    if not (format_ := format_ or _FORMATS.get(output.suffix.lower())):
+        raise InputError(f"End the name {output} in .jsonl or .pubtator, or give format=.")
+    write = as_pubtator if format_ == "pubtator" else as_json_line
+    waiting: deque[Article] = deque()
+
+    def texts() -> Iterator[str]:
+        for article in _read(documents, text_field, id_field, encoding):
+            waiting.append(article)
+            yield article.text
+
+    counts = Counter(documents=0, annotations=0, negated=0)
+    job = _Annotating(linker_file, threshold)
+    with (
+        replacing(output) as stream,
+        progress_bar(True, "Annotating", "documents") as bar,
+        closing(map_batches(job, texts(), count_workers(workers), _MIN_BATCHES)) as results,
+    ):
+        for found in results:
+            kept = [each for each in found if not (skip_negated and each.negated)]
+            stream.write(write(waiting.popleft(), kept))
+            counts.update(documents=1, annotations=len(kept), negated=sum(a.negated for a in kept))
+            bar.update()
+        if not counts["documents"]:
+            raise InputError(f"{documents} holds no documents.")
+    if as_json:
+        console.print_json({"output": str(output), **counts})
+    else:
+        click.echo(
+            f"Wrote {counts['annotations']:,} annotations of {counts['documents']:,} documents "
+            f"to {output}. Denied: {counts['negated']:,}."
+        )
+    if not counts["annotations"]:
+        console.note("Nothing was found. Check that the documents use the terminology's language.")
+    elif counts["negated"] and format_ == "pubtator":
+        console.note("PubTator cannot mark what is denied. --skip-negated leaves that out.")
+
+
+class _Annotating:
+    """Loads the linker in whichever process it is first called."""
+
+    def __init__(self, path: Path, threshold: float | None) -> None:
+        self._path, self._threshold = path, threshold
+        self._linker: Any = None
+
+    def __call__(self, texts: list[str]) -> "list[list[Annotation]]":
+        from threadpoolctl import threadpool_limits
+
+        from gensim_hmt import ConceptLinker
+
+        if self._linker is None:
+            self._linker = ConceptLinker.load(self._path, mmap="r", workers=1)
+        with threadpool_limits(1):
+            return self._linker.annotate_many(texts, threshold=self._threshold)
+
+
+def _read(path: Path, text_field: str, id_field: str, encoding: str | None) -> "Iterator[Article]":
+    from gensim_hmt.facets.collection import document_files, read_tagged
+    from gensim_hmt.linking.documents import Article, is_pubtator, read_pubtator
+    from gensim_hmt.linking.examples import checked_text
+
+    n_read = 0
+    for file, name in document_files(path, encoding):
+        if is_pubtator(file, encoding):
+            yield from read_pubtator(file, encoding)
+            continue
+        for line, id_, text in read_tagged(file, name, n_read, text_field, id_field, encoding):
+            yield Article(id_, checked_text(text, f"{file}, line {line}: the text"), len(text), [])
+            n_read += 1

@@ -1,0 +1,230 @@
+"""Annotated documents in files: JSON Lines and PubTator."""
+
+import json
+import re
+import reprlib
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gensim_hmt.common.errors import InputError
+from gensim_hmt.common.files import PathLike
+from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.linking.catalogue import Catalogue
+from gensim_hmt.linking.examples import checked_span, checked_text, concept_numbers
+from gensim_hmt.linking.links import Annotation
+from gensim_hmt.text.passages import (
+    check_encoding,
+    holds_json,
+    list_files,
+    read_lines,
+    read_record,
+)
+
+Annotated = tuple[str, list[tuple[int, int, list[str]]]]
+
+_SPAN_FIELDS = ("annotations", "spans", "entities", "label", "labels")
+_CONCEPT_FIELDS = ("concepts", "concept", "label")
+_NO_CONCEPT = ("", "-", "-1")
+_PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.DOTALL)
+_BREAKS = re.compile("[\0\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]")
+
+
+class WrittenSpan(NamedTuple):
+    """As a file has it, unchecked. `text` is None unless the file repeats it."""
+
+    place: str
+    start: Any
+    end: Any
+    concepts: Any
+    text: Any = None
+
+
+class Article(NamedTuple):
+    """`text` starts with a title of `title_length` characters, and then a space if it goes on."""
+
+    id: str
+    text: str
+    title_length: int
+    spans: list[WrittenSpan]
+
+
+def read_annotated(
+    path: PathLike, kb: KnowledgeBase, encoding: str | None = None, text_field: str = "text"
+) -> list[Annotated]:
+    """The documents of a file or folder of JSON Lines or PubTator, for `ConceptLinker.fit`.
+
+    Raises InputError, with the line, for an unknown concept or a span that misses its text.
+    """
+    check_encoding(encoding)
+    ids, documents = _Ids(kb), []
+    for file in list_files(path):
+        if is_pubtator(file, encoding):
+            read = ((article.text, article.spans) for article in read_pubtator(file, encoding))
+            documents += [_checked(text, spans, ids) for text, spans in read]
+        else:
+            documents += [_checked(*each, ids) for each in _read_json(file, encoding, text_field)]
+    if not any(spans for _, spans in documents):
+        raise InputError(f"{path} holds no annotated spans to learn from.")
+    return documents
+
+
+def is_pubtator(path: Path, encoding: str | None) -> bool:
+    first = next(read_lines(path, encoding), (0, ""))[1]
+    return not first.startswith("{") and bool(_PASSAGE.match(first))
+
+
+def read_pubtator(path: Path, encoding: str | None) -> Iterator[Article]:
+    """The lines that state relations are skipped."""
+    article = None
+    for number, line in read_lines(path, encoding, whole=True):
+        place, line = f"{path}, line {number}", line.rstrip("\r\n")
+        if not line.strip():
+            continue
+        passage, cells = _PASSAGE.match(line), [cell.strip() for cell in line.split("\t")]
+        id_ = passage[1].strip() if passage else cells[0]
+        if passage and passage[2] == "t":
+            if article:
+                yield article
+            article = Article(
+                id_, checked_text(passage[3], f"{place}: the text"), len(passage[3]), []
+            )
+        elif not passage and len(cells) < 4:
+            raise InputError(
+                f"{place}: expected ID|t|title, ID|a|abstract, or an id, start, end, text, type "
+                f"and concept with tabs between them, not {line[:60]!r}."
+            )
+        elif article is None or id_ != article.id:
+            raise InputError(
+                f"{place}: this line of {id_!r} does not follow that document's title."
+            )
+        elif passage:
+            if len(article.text) > article.title_length:
+                raise InputError(f"{place}: {id_!r} has a second abstract. Remove one.")
+            text = f"{article.text} {passage[3]}" if passage[3] else article.text
+            article = Article(id_, checked_text(text, f"{place}: the text"), *article[2:])
+        elif not cells[1][:1].isalpha():
+            start, end = (int(c) if re.fullmatch("-?[0-9]{1,18}", c) else c for c in cells[1:3])
+            concepts = cells[5] if len(cells) > 5 else ""
+            article.spans.append(WrittenSpan(place, start, end, concepts, cells[3]))
+    if article:
+        yield article
+
+
+def as_json_line(article: Article, annotations: Iterable[Annotation]) -> bytes:
+    record = {"id": article.id, "text": article.text, "annotations": list(map(asdict, annotations))}
+    # The escape of a lone surrogate is the same in JSON.
+    return f"{json.dumps(record, ensure_ascii=False)}\n".encode("utf-8", "backslashreplace")
+
+
+def as_pubtator(article: Article, annotations: Iterable[Annotation]) -> bytes:
+    """Line breaks and tabs become spaces, so the offsets hold."""
+    id_, text = article.id, _BREAKS.sub(" ", article.text)
+    if "|" in id_ or _BREAKS.search(id_):
+        raise InputError(
+            f"PubTator cannot hold the id {id_!r}, which has a |, tab or line break. "
+            "Change it, or write JSON Lines."
+        )
+    lines = [
+        f"{id_}|t|{text[: article.title_length]}",
+        f"{id_}|a|{text[article.title_length + 1 :]}",
+    ]
+    for each in annotations:
+        cells = (
+            id_,
+            each.start,
+            each.end,
+            each.text,
+            ",".join(each.types) or "Concept",
+            each.concept,
+        )
+        lines.append("\t".join(_BREAKS.sub(" ", str(cell)) for cell in cells))
+    return "\n".join([*lines, "", ""]).encode("utf-8", "replace")
+
+
+def _read_json(
+    path: Path, encoding: str | None, text_field: str
+) -> Iterator[tuple[str, list[WrittenSpan]]]:
+    lines = read_lines(path, encoding)
+    if (first := next(lines, None)) is None:
+        return
+    if not holds_json(path, first[1]) and not first[1].startswith("{"):
+        raise InputError(
+            f"{path}, line {first[0]}: expected JSON Lines or PubTator, not {first[1][:60]!r}."
+        )
+    for number, line in chain([first], lines):
+        record = read_record(line, text_field, place := f"{path}, line {number}")
+        spans = next((record[name] for name in _SPAN_FIELDS if name in record), None)
+        if not isinstance(spans, list):
+            raise InputError(
+                f'{place}: found no list of spans. Add one such as "spans": [[4, 9, ["C1"]]], '
+                "or [] if the text mentions nothing."
+            )
+        text = checked_text(record[text_field], f"{place}: the text")
+        yield text, [_written_span(span, place) for span in spans]
+
+
+def _written_span(span: Any, place: str) -> WrittenSpan:
+    if isinstance(span, list) and len(span) == 3:
+        return WrittenSpan(place, *span)
+    if isinstance(span, dict) and span.keys() >= {"start", "end"}:
+        for name in filter(span.__contains__, _CONCEPT_FIELDS):
+            return WrittenSpan(place, span["start"], span["end"], span[name], span.get("text"))
+    raise InputError(
+        f"{place}: a span must be [start, end, concepts], or an object with start, end and "
+        f"concept, not {reprlib.repr(span)}."
+    )
+
+
+def _checked(text: str, spans: list[WrittenSpan], ids: "_Ids") -> Annotated:
+    checked = []
+    for span in spans:
+        start, end = checked_span(span.start, span.end, text, span.place)
+        # Corpora often change a mention's quotes and spaces.
+        if isinstance(span.text, str) and _letters(span.text) != _letters(text[start:end]):
+            raise InputError(
+                f"{span.place}: the text from {start} to {end} is {reprlib.repr(text[start:end])}, "
+                f"not {reprlib.repr(span.text)}. Offsets count characters, not bytes, from 0."
+            )
+        checked.append((start, end, ids.find(span.concepts, span.place)))
+    return text, checked
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+class _Ids:
+    """Files join several ids in one cell, and write MESH:D003920 for D003920 or the reverse."""
+
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self._catalogue = Catalogue(kb)
+        self._prefixed: dict[str, list[str]] = {}
+        for id_ in kb.concepts:
+            if ":" in id_:
+                self._prefixed.setdefault(id_.partition(":")[2], []).append(id_)
+
+    def find(self, written: Any, place: str) -> list[str]:
+        cells = written if isinstance(written, list) else [] if written is None else [written]
+        ids = [
+            id_
+            for cell in cells
+            for id_ in (self._split(cell) if isinstance(cell, str) else [cell])
+        ]
+        return [self._catalogue.ids[n] for n in concept_numbers(ids, self._catalogue, place)]
+
+    def _split(self, cell: str) -> list[str]:
+        if cell.strip() in self._catalogue.number or cell.strip() in self._catalogue.kb:
+            return [cell]
+        parts = (part.strip() for part in re.split("[|+,;]", cell))
+        return [self._known(part) for part in parts if part not in _NO_CONCEPT]
+
+    def _known(self, id_: str) -> str:
+        prefix, _, bare = id_.partition(":")
+        if id_ in self._catalogue.number:
+            return id_
+        if prefix.upper() in ("MESH", "OMIM", "UMLS") and bare in self._catalogue.number:
+            return bare
+        return longer[0] if len(longer := self._prefixed.get(id_, [])) == 1 else id_

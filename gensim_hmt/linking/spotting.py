@@ -1,0 +1,264 @@
+"""Finding every stretch of a text that spells a term, exactly or loosely."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import accumulate, groupby, permutations
+from typing import NamedTuple
+
+from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.linking.passage import Passage
+from gensim_hmt.linking.wording import Words, learn_swaps
+from gensim_hmt.text.matcher import MAX_SHORT_HAN
+from gensim_hmt.text.memo import Memo
+from gensim_hmt.text.mentions import stem, uninverted
+from gensim_hmt.text.phrasebook import Phrasebook, WordLists, plain_units
+from gensim_hmt.text.segmenter import Segmenter
+from gensim_hmt.text.spelling import pieces_of
+from gensim_hmt.text.stopwords import STOP_WORDS
+from gensim_hmt.text.units import (
+    PAUSE,
+    STOP,
+    fold,
+    is_all_han,
+    is_han,
+    is_word,
+    signature_of,
+    split_units,
+)
+
+# How a stretch spells its term: as it is, by the word lists, or by swaps that synonyms suggest.
+EXACT, REWORDED, GUESSED = range(3)
+
+_PUNCTUATION = (PAUSE, STOP)
+_PLURAL_ACRONYM = re.compile("(?<=[A-Z]{2})s$")
+_OF = re.compile(" of (?:the )?", re.IGNORECASE)
+_MAX_SWAPS, _MAX_FILLERS, _MAX_TURNED = 2, 6, 3
+_MAX_ACRONYM = 4
+
+
+class Spot(NamedTuple):
+    first: int
+    stop: int
+    key: str
+    term: str  # empty if only `extra_keys` has the key
+    kind: int
+    is_denied: bool  # from within, as in 头不痛
+    is_whole: bool  # false if it starts or ends inside a Chinese word
+
+
+class _Path(NamedTuple):
+    """A way through the text, as far as `stop`, that spells the start of a term."""
+
+    stop: int
+    key: str
+    kind: int = EXACT
+    n_swaps: int = 0
+    is_denied: bool = False
+
+
+class _Detours(NamedTuple):
+    """For the places in a text that have any, where each leads."""
+
+    swaps: dict[int, list[tuple[int, str, int]]]  # with the key that is meant, and the kind
+    skips: dict[int, dict[int, bool]]  # with whether a denial was passed
+
+
+def _key_of_unit(unit: str) -> str:
+    if is_word(unit) and (pieces := pieces_of(_PLURAL_ACRONYM.sub("", unit))):
+        return "".join(f"{stem(piece)} " for piece in pieces)
+    return signature_of(unit) or PAUSE
+
+
+class Spotter:
+    """`examples` gives the concept of each phrase that counts as a term too."""
+
+    def __init__(
+        self,
+        kb: KnowledgeBase,
+        examples: Mapping[str, str],
+        wording: WordLists,
+        extra_keys: Iterable[str] = (),
+    ) -> None:
+        self._keys = Memo(_key_of_unit)
+        # A flat trie, in which the start of a key has no terms and an extra key has an empty one.
+        self._trie: dict[str, tuple[str, ...]] = {}
+        words_of = {term: self._words_of(term) for term in (*kb.terms, *examples)}
+        for term, words in words_of.items():
+            self._insert(words, term)
+        for term in kb.terms:
+            for text in _turned(term) if " " in term else ():
+                if not self._trie.get("".join(words := self._words_of(text))):
+                    self._insert(words, term)
+        for key in extra_keys:
+            self._insert(tuple(key), "")
+        synonyms = defaultdict(list, {id_: list(c.terms) for id_, c in kb.concepts.items()})
+        for phrase, concept in examples.items():
+            synonyms[concept].append(phrase)
+        learned = learn_swaps([words_of[term] for term in terms] for terms in synonyms.values())
+        groups = (map(self._words_of, group.split("=")) for group in wording["variants"])
+        swaps = dict.fromkeys(learned, GUESSED)
+        swaps |= {pair: REWORDED for group in groups for pair in permutations(group, 2)}
+        self._swaps = Phrasebook((a, ("".join(b), kind)) for (a, b), kind in swaps.items() if b)
+        self._fillers = Phrasebook(
+            (plain_units(phrase), name == "denials")
+            for name in ("denials", "fillers")
+            for phrase in wording[name]
+        )
+        self._short_han = [t for t in words_of if len(t) <= MAX_SHORT_HAN and is_all_han(t)]
+
+    @cached_property
+    def _segmenter(self) -> Segmenter:
+        return Segmenter(self._short_han)
+
+    def cut(self, run: str) -> list[str]:
+        return self._segmenter.cut(run)
+
+    def find(self, passage: Passage) -> list[Spot]:
+        """The closest match for each stretch that has one. They may overlap."""
+        keys, trie = self._keys.map(passage.words), self._trie
+        detours = self._detours(passage, keys)
+        paths = {
+            first: list(self._follow(_Path(first, ""), keys, detours))
+            for first, key in enumerate(keys)
+            if key in trie or first in detours.swaps
+        }
+        ended = [(first, path) for first, each in paths.items() for path in each if trie[path.key]]
+        ended += self._turn_around(paths, keys, detours)
+        inside_words = self._inside_words(passage, detours) if ended else {}
+        spots: dict[tuple[int, int], Spot] = {}
+        for first, path in sorted(ended, key=lambda each: each[1][2:]):
+            stop, text = path.stop, passage.text_of(first, path.stop)
+            terms = [term for term in trie[path.key] if _may_spell(text, term)]
+            if path.kind != EXACT and stop - first == 1 and not is_han(text):
+                continue
+            if not terms or (path.kind != EXACT and not terms[0]):
+                continue
+            is_short = path.kind != EXACT or len(text) <= MAX_SHORT_HAN
+            # The end of a word may be a term of its own, as 无力 is in 四肢无力.
+            starts_well = first not in inside_words or inside_words[first] == stop > first + 1
+            is_whole = not is_short or (starts_well and stop not in inside_words)
+            spot = Spot(first, stop, path.key, terms[0], path.kind, path.is_denied, is_whole)
+            spots.setdefault((first, stop), spot)
+        return list(spots.values())
+
+    def without_fillers(self, passage: Passage, first: int, stop: int) -> str:
+        fillers = self._fillers.find(passage.plain_words[first + 1 : stop - 1])
+        skipped = {first + 1 + place for a, b, _ in fillers for place in range(a, b)}
+        words = [passage.words[place] for place in range(first, stop) if place not in skipped]
+        return "".join(word if is_han(word) else f" {word} " for word in words).strip()
+
+    def _words_of(self, term: str) -> Words:
+        words = self._keys.map(split_units(term))
+        while words and words[-1] in _PUNCTUATION:
+            words.pop()
+        while words and words[0] in _PUNCTUATION:
+            del words[0]
+        return tuple(words)
+
+    def _insert(self, words: Words, term: str) -> None:
+        """A term is found with its own punctuation or with none."""
+        trie, key = self._trie, ""
+        for key in accumulate(words):
+            trie.setdefault(key, ())
+        if key and term not in trie[key]:
+            trie[key] += (term,)
+        if term and (PAUSE in words or STOP in words):
+            self._insert(tuple(word for word in words if word not in _PUNCTUATION), term)
+
+    def _detours(self, passage: Passage, keys: list[str]) -> _Detours:
+        detours = _Detours({}, {})
+        for first, stop, (key, kind) in self._swaps.find_all(keys):
+            detours.swaps.setdefault(first, []).append((stop, key, kind))
+        for first, stop, denies in reversed(list(self._fillers.find_all(passage.plain_words))):
+            skips = detours.skips.setdefault(first, {})
+            for end, denied in ((stop, False), *detours.skips.get(stop, {}).items()):
+                if end - first <= _MAX_FILLERS:
+                    skips[end] = denies or denied
+        return detours
+
+    def _follow(self, start: _Path, keys: list[str], detours: _Detours) -> Iterator[_Path]:
+        """Every way on from `start` that stays in the trie."""
+        trie, waiting, seen = self._trie, [start], set()
+        while waiting:
+            path = waiting.pop()
+            stop, key, kind, n_swaps, is_denied = path
+            ways = [(stop, kind, is_denied)]
+            if path is not start and stop in detours.skips:
+                skips = detours.skips[stop].items()
+                ways += [(end, kind or REWORDED, is_denied or denies) for end, denies in skips]
+            for place, kind, is_denied in ways:
+                steps = []
+                if place < len(keys) and (longer := key + keys[place]) in trie:
+                    steps.append(_Path(place + 1, longer, kind, n_swaps, is_denied))
+                for end, meant, how in detours.swaps.get(place, ()):
+                    is_allowed = n_swaps < _MAX_SWAPS and not kind == how == GUESSED
+                    if is_allowed and (longer := key + meant) in trie:
+                        steps.append(_Path(end, longer, max(kind, how), n_swaps + 1, is_denied))
+                for step in steps:
+                    if step not in seen:
+                        seen.add(step)
+                        waiting.append(step)
+                        yield step
+
+    def _turn_around(
+        self, paths: dict[int, list[_Path]], keys: list[str], detours: _Detours
+    ) -> Iterator[tuple[int, _Path]]:
+        """Terms whose end comes first, before fillers: "pain in the chest"."""
+        for gap, skips in detours.skips.items():
+            for resumed, denies in skips.items():
+                for path in paths.get(resumed, ()):
+                    for first in range(max(gap - _MAX_TURNED, 0), gap):
+                        endings = [("".join(keys[first:gap]), REWORDED)]
+                        endings += [s[1:] for s in detours.swaps.get(first, ()) if s[0] == gap]
+                        for ending, kind in endings:
+                            if self._trie.get(key := path.key + ending):
+                                kind = max(kind, path.kind)
+                                yield first, _Path(path.stop, key, kind, _MAX_SWAPS, denies)
+
+    def _inside_words(self, passage: Passage, detours: _Detours) -> dict[int, int]:
+        """For each place within a Chinese word, the word's stop. A filler is a word of its own."""
+        inside, place = dict[int, int](), 0
+        if passage.text.isascii():
+            return inside
+        for han, group in groupby(passage.words, lambda word: bool(is_han(word))):
+            run = list(group)
+            for word in self.cut("".join(run)) if han else [run]:
+                stop = place + len(word)
+                if han:
+                    inside.update(
+                        (n, stop)
+                        for n in range(place + 1, stop)
+                        if n not in detours.skips.get(place, ())
+                        and stop not in detours.skips.get(n, ())
+                    )
+                place = stop
+        return inside
+
+
+def key_of(words: Iterable[str]) -> str:
+    return "".join(map(_key_of_unit, words))
+
+
+def _turned(term: str) -> Iterator[str]:
+    yield from uninverted(term)
+    if len(parts := _OF.split(term)) == 2 and "," not in term:
+        yield f"{parts[1]} {parts[0]}"
+
+
+def _may_spell(text: str, term: str) -> bool:
+    """Case tells an acronym from a word, and function words and lone letters are never terms."""
+    if not term or not text.isascii():
+        return text not in STOP_WORDS
+    if len(text) < 2 or fold(text) in STOP_WORDS or not any(map(str.isalpha, text)):
+        return False
+    if len(term) > 2 * _MAX_ACRONYM:
+        return True
+    written, meant = ("".join(filter(str.isalnum, each)) for each in (text, term))
+    if len(meant) > _MAX_ACRONYM:
+        return True
+    if sum(map(str.isupper, meant)) > 1:
+        return meant in (written, written.removesuffix("s"))
+    # A word of four letters in capitals is more often shouted than an acronym.
+    return len(written) >= _MAX_ACRONYM or meant.islower() or not written.isupper()

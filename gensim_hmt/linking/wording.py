@@ -1,0 +1,51 @@
+"""How loosely people word a term: with words put in between, and with other words for its own."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import permutations
+
+from gensim_hmt.text.phrasebook import WordLists, split_list
+from gensim_hmt.text.units import is_han
+
+_FILLERS = """
+    of, in, on, at, around, the, a, an, my, his, her, their, your, its, both, is, are, was, were,
+    feels, feel, felt, gets, got, very, quite, really, so, a bit, a little, slightly, still,
+    很, 太, 挺, 好, 更, 特别, 非常, 十分, 比较, 有点, 有点儿, 有一点, 有一点点, 有些, 有, 稍微,
+    也, 还, 还是, 都, 又, 就, 就是, 会, 总, 总是, 老, 老是, 一直, 经常, 偶尔, 有时, 有时候, 开始,
+    感觉, 觉得, 的, 了, 得, 部, 里, 里面, 那里, 这里, 轻微
+"""
+_DENIALS = "不, 没, 没有, 不太, 不怎么, 无, not"
+_VARIANTS = """
+    pain=ache=hurts=hurt, 痛=疼=疼痛, 胀=涨, 热=烧, 头=脑袋, 腹=肚子, 咽=嗓子=喉咙, 眼=眼睛,
+    鼻=鼻子, 耳=耳朵, 牙=牙齿, 胸=胸口, 背=后背, 膝=膝盖, 颈=脖子, 尿=小便, 痒=瘙痒, 麻=麻木
+"""
+WORDING: WordLists = {
+    "fillers": split_list(_FILLERS),
+    "denials": split_list(_DENIALS),
+    "variants": split_list(_VARIANTS),
+}
+
+Words = tuple[str, ...]
+
+_LEAST_CONCEPTS, _SWAPS_EACH = 2, 3
+_MAX_SYNONYMS, _MAX_UNITS = 40, 8
+
+
+def learn_swaps(synonym_sets: Iterable[Sequence[Words]]) -> list[tuple[Words, Words]]:
+    """Words that are all the difference between two synonyms, in several concepts."""
+    counts = Counter[tuple[Words, Words]]()
+    for synonyms in synonym_sets:
+        fillings = defaultdict(list)
+        for words in list(dict.fromkeys(synonyms))[:_MAX_SYNONYMS] if len(synonyms) > 1 else ():
+            for first in range(len(words)) if len(words) <= _MAX_UNITS else ():
+                for stop in range(first + 1, first + (3 if is_han(words[first]) else 2)):
+                    if stop <= len(words) and stop - first < len(words):
+                        fillings[words[:first], words[stop:]].append(words[first:stop])
+        pairs = (pair for each in fillings.values() for pair in permutations(each, 2))
+        counts.update({(a, b) for a, b in pairs if a[0] != b[0] and a[-1] != b[-1]})
+    swaps, n_taken = [], Counter[Words]()
+    for _, (written, meant) in sorted((-n, p) for p, n in counts.items() if n >= _LEAST_CONCEPTS):
+        n_taken[written] += 1
+        if n_taken[written] <= _SWAPS_EACH:
+            swaps.append((written, meant))
+    return swaps

@@ -1,0 +1,1 @@
+"""Learning where spans lie in text, for finding new terms and for annotating."""
