@@ -240,7 +240,6 @@ REFUSED = [
     (TURTLE[:-20], {}, "cut off or damaged"),
     (workbook([["term"], ["a"]])[:-30], {}, "no whole Excel"),
     (ENTITY + "<DescriptorRecordSet>&e;</DescriptorRecordSet>", {}, "never expanded"),
-    (ENTITY + "<rdf:RDF>&e;</rdf:RDF>", {}, "never expanded"),
     (with_entity(workbook([["term"], ["a"]])), {}, "never expanded"),
     ("<DescriptorRecordSet>" + "<a>" * 200, {}, "nested over 100"),
     (TURTLE + "<urn:a> <urn:b> " + "(" * 5000, {}, "nested too deeply"),

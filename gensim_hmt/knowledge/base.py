@@ -78,8 +78,8 @@ class KnowledgeBase:
         Parameters
         ----------
         format
-            table, excel, obo, skos, mesh, umls, solr, jieba, terms or pairs. By default the name
-            and first lines decide.
+            table, excel, obo, owl, skos, rdf (either of those two), mesh, umls, solr, jieba, terms
+            or pairs. By default the name and first lines decide.
         encoding
             By default UTF-8; tables and lists may also be UTF-16, GB18030 or Windows-1252.
         columns
@@ -89,11 +89,13 @@ class KnowledgeBase:
         sheet
             Excel: the sheet's name, if several hold terms.
         language
-            SKOS and UMLS: one or more tags or UMLS codes, or "all". By default English and Chinese.
+            OWL, SKOS and UMLS: one or more tags or UMLS codes, or "all". By default English and
+            Chinese.
         sources
             UMLS: the vocabularies to keep, such as "MSH".
         scopes
-            OBO: the synonyms to keep, of exact (the default), narrow, broad and related.
+            OBO and OWL: the synonyms to keep, of exact, narrow, broad and related. By default the
+            exact ones, or the related ones of an OWL file that has no other kind.
 
         Raises
         ------

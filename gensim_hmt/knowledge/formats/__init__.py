@@ -11,12 +11,16 @@ from typing import Any
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.knowledge.formats import table, umls
 from gensim_hmt.knowledge.formats.source import Skipped, Source
+from gensim_hmt.knowledge.formats.triples import OTHER_SYNTAXES
 from gensim_hmt.knowledge.rows import Contents
 
 logger = logging.getLogger(__name__)
 
 # Each is a module here with `read(source, *, encoding, ...) -> Contents`.
-FORMATS = ("excel", "jieba", "mesh", "obo", "pairs", "skos", "solr", "table", "terms", "umls")
+FORMATS = (
+    *("excel", "jieba", "mesh", "obo", "owl", "pairs"),
+    *("rdf", "skos", "solr", "table", "terms", "umls"),
+)
 
 _CONVERT = "Convert it to OBO, or to a table with the columns term, concept, type and parent."
 _JIEBA_LINE = re.compile(r"\S*[\u4e00-\u9fff]\S*(?: \d+)?(?: [a-z]+)?|\S+ \d+ [a-z]+")
@@ -33,6 +37,7 @@ class _Kind:
     remedy: str = _CONVERT
 
 
+_XML = _Kind("XML", rb"\s*<(?:\?xml|!DOCTYPE|!doctype)", (".xml",))
 # Entries without a `format` are refused, lest they be misread as tables.
 _KINDS = (
     _Kind(
@@ -64,13 +69,20 @@ _KINDS = (
     _Kind("UMLS", rb"\s*C[\dL]\d{6}\|\w*\|", (".rrf",), "umls"),
     _Kind(
         "RDF",
-        rb"(?:#.*\n|\s)*+(?:@prefix|@base|(?i:PREFIX \S*: *<|BASE <)|<http)|(?s:.*?)<rdf:RDF",
-        (".ttl", ".rdf", ".nt", ".skos"),
-        "skos",
+        rb"(?:#.*\n|\s)*+(?:@prefix|@base|(?i:PREFIX \S*: *<|BASE <)|(?:[<_]\S+ +)?<http)"
+        rb"|(?s:.*?)<(?:!DOCTYPE\s+)?(?:rdf:RDF|RDF\s+xmlns)",
+        (".ttl", ".rdf", ".nt", ".skos", ".owl"),
+        "rdf",
     ),
+    # The reader refuses these by name.
+    _Kind("OWL", b"|".join(OTHER_SYNTAXES.values()), (), "rdf"),
     _Kind(
-        "XML, OWL or HTML", rb"\s*(?:<(?:\?xml|!DOCTYPE|!doctype|html)|Prefix\()", (".xml", ".owl")
+        "a web page",
+        rb"(?i)\s*<(?:!doctype\s+)?html",
+        (),
+        remedy="Download the terminology itself, not the HTML page that shows it.",
     ),
+    _XML,
     _Kind("JSON", rb'\s*(?:\[\s*)*(?:\{\s*|\[\s*)"', (".json", ".jsonl", ".jsonld")),
     _Kind("a binary file", None, (".bin",)),
     _Kind("a jieba dictionary", None, (".dict",), "jieba"),
@@ -100,7 +112,10 @@ def read_file(
 def _detect(source: Source, options: dict[str, Any]) -> str:
     head = source.head
     by_start = next((kind for kind in _KINDS if kind.start and re.match(kind.start, head)), None)
-    kind = by_start or next((kind for kind in _KINDS if source.suffix in kind.suffixes), None)
+    by_suffix = next((kind for kind in _KINDS if source.suffix in kind.suffixes), None)
+    if by_start is _XML and by_suffix and by_suffix.format == "rdf":
+        return "rdf"  # a long comment may stand before its first element
+    kind = by_start or by_suffix
     if kind is None:
         is_table = options.keys() & {"columns", "separator"}
         return "table" if is_table else _detect_text(source, options.get("encoding"))

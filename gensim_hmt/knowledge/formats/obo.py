@@ -14,8 +14,8 @@ from gensim_hmt.knowledge.formats.branches import typed_rows
 from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.knowledge.rows import Contents, Row
 
-_SCOPES = ("exact", "narrow", "broad", "related")
-_SYNONYM_TAGS = ("synonym", *(f"{scope}_synonym" for scope in _SCOPES))
+SCOPES = ("exact", "narrow", "broad", "related")
+_SYNONYM_TAGS = ("synonym", *(f"{scope}_synonym" for scope in SCOPES))
 _QUOTED_TAGS = ("def", *_SYNONYM_TAGS)
 _TAGS = frozenset(["id", "name", "is_a", "is_obsolete", *_SYNONYM_TAGS])
 _CUT_OFF = "Download the file again if it is cut off, or correct it."
@@ -39,8 +39,11 @@ def read(
     source: Source, *, encoding: str | None = None, scopes: str | Iterable[str] = "exact"
 ) -> Contents:
     """The names and synonyms of the ontology's current terms."""
-    wanted = [one_of("scopes", scope.lower(), _SCOPES) for scope in strings("scopes", scopes)]
-    return Contents(_rows(_read_terms(source, encoding, _TAGS, wanted)))
+    return Contents(_rows(_read_terms(source, encoding, _TAGS, checked_scopes(scopes))))
+
+
+def checked_scopes(scopes: str | Iterable[str]) -> list[str]:
+    return [one_of("scopes", scope.lower(), SCOPES) for scope in strings("scopes", scopes)]
 
 
 def read_with_definitions(source: Source, encoding: str | None) -> tuple[list[Row], dict[str, str]]:
@@ -162,7 +165,7 @@ def _scoped_synonyms(tags: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
     for tag in _SYNONYM_TAGS:
         for found in filter(None, map(_QUOTED.match, tags.get(tag, []))):
             scope = tag.rpartition("_")[0] or found[2].lower()
-            yield scope if scope in _SCOPES else "related", found[1]
+            yield scope if scope in SCOPES else "related", found[1]
 
 
 def _plain(values: list[str]) -> list[str]:

@@ -1,74 +1,81 @@
-"""SKOS in Turtle, N-Triples or RDF/XML, through rdflib."""
+"""SKOS in Turtle, N-Triples or RDF/XML."""
 
-import re
-from typing import Any
+from collections.abc import Iterable
 
-from gensim_hmt.common.errors import import_extra
 from gensim_hmt.knowledge.formats.branches import typed_rows
 from gensim_hmt.knowledge.formats.languages import Languages, Names
-from gensim_hmt.knowledge.formats.markup import parse_xml
 from gensim_hmt.knowledge.formats.source import Source
+from gensim_hmt.knowledge.formats.triples import OWL, RDF, RDFS, SKOS, SKOS_XL, Literal, Triples
 from gensim_hmt.knowledge.rows import Contents
 
-_XML_START = re.compile(rb"\s*<(?:[?!]|[\w:]+\s)|\xff\xfe|\xfe\xff")
-_XL = "http://www.w3.org/2008/05/skos-xl#"
-# Without a base, rdflib would resolve relative IRIs against the working folder.
-_BASE = "file:///"
+PREDICATES = (
+    *(f"{RDF}type", f"{OWL}deprecated", f"{RDFS}subClassOf", f"{RDFS}domain", f"{RDFS}range"),
+    *(SKOS + name for name in ("prefLabel", "altLabel", "hiddenLabel", "broader", "narrower")),
+    *(SKOS_XL + name for name in ("prefLabel", "altLabel", "literalForm")),
+)
 
 
 def read(source: Source, *, encoding: str | None = None, language: Names = None) -> Contents:
-    rdflib = import_extra("rdflib", "formats", "Reading SKOS")
-    graph, skos, languages = _parse(source, encoding, rdflib), rdflib.SKOS, Languages(language)
-    others = {
-        s for kind in (skos.ConceptScheme, skos.Collection) for s in graph.subjects(None, kind)
-    }
-    labelled = {*graph.subjects(skos.prefLabel), *graph.subjects(rdflib.URIRef(f"{_XL}prefLabel"))}
-    concepts = {*graph.subjects(rdflib.RDF.type, skos.Concept)} | (labelled - others)
+    return contents_of(source, Triples(source, encoding, PREDICATES), Languages(language))
+
+
+def contents_of(source: Source, triples: Triples, languages: Languages) -> Contents:
     terms: dict[str, list[str]] = {}
-    parents: dict[str, list[str]] = {}
-    for concept in sorted(concepts):
-        if str(graph.value(concept, rdflib.OWL.deprecated)).lower() in ("true", "1"):
+    for concept in sorted(concepts_of(triples)):
+        if is_deprecated(triples, concept):
             source.skip("deprecated concept(s)")
             continue
-        for _ in graph.objects(concept, skos.hiddenLabel):
+        for _ in triples.literals(concept, f"{SKOS}hiddenLabel"):
             source.skip("hidden label(s)")
-        found = []
-        for order, name in enumerate(("prefLabel", "altLabel")):
-            for label in _labels(graph, concept, name, rdflib):
-                tag = getattr(label, "language", None) or ""
-                if not languages[tag]:
-                    source.skip("label(s) in another language")
-                elif isinstance(label, rdflib.Literal) and label.strip():
-                    found.append((order, languages.rank(tag), " ".join(label.split())))
-        if found:
-            terms[str(concept)] = [text for *_, text in sorted(found)]
-            above = {*graph.objects(concept, skos.broader), *graph.subjects(skos.narrower, concept)}
-            parents[str(concept)] = sorted(map(str, above))
+        kinds = [labels_of(triples, concept, name) for name in ("prefLabel", "altLabel")]
+        if found := in_order(source, kinds, languages):
+            terms[concept] = found
     if not terms and languages:
         raise languages.none_found(source)
     if not terms:
-        raise source.error("this RDF has no labelled SKOS concept. Convert OWL to OBO or SKOS.")
-    return Contents(typed_rows(terms, parents))
-
-
-def _labels(graph: Any, concept: Any, name: str, rdflib: Any) -> list[Any]:
-    extended = rdflib.URIRef(_XL + name) / rdflib.URIRef(f"{_XL}literalForm")
-    return [*graph.objects(concept, rdflib.SKOS[name]), *graph.objects(concept, extended)]
-
-
-def _parse(source: Source, encoding: str | None, rdflib: Any) -> Any:
-    if is_xml := _XML_START.match(source.head):
-        parse_xml(source, source.stream_chunks())
-    data = source.data if is_xml else source.decode(encoding or "utf-8-sig")
-    try:
-        # Only these two parsers: that for JSON-LD would fetch contexts from the network.
-        return rdflib.Graph().parse(data=data, format="xml" if is_xml else "turtle", publicID=_BASE)
-    except MemoryError:
-        raise
-    except RecursionError:
-        raise source.error("its brackets are nested too deeply. This is no terminology.") from None
-    except Exception as error:  # rdflib's parsers raise even IndexError and AssertionError
         raise source.error(
-            f"the SKOS is cut off or damaged ({' '.join(str(error).split())[:120]}). "
-            "Download it again.",
-        ) from error
+            "this RDF has no labelled SKOS concept. Check that it is a thesaurus or an ontology, "
+            "and leave out format=."
+        )
+    above = broader_concepts(triples)
+    return Contents(typed_rows(terms, {id_: sorted(above.get(id_, ())) for id_ in terms}))
+
+
+def concepts_of(triples: Triples) -> set[str]:
+    labelled = triples.subjects(f"{SKOS}prefLabel") | triples.subjects(f"{SKOS_XL}prefLabel")
+    others = triples.pointing_at(f"{SKOS}ConceptScheme", f"{SKOS}Collection")
+    return triples.of_type(f"{SKOS}Concept") | (labelled - others)
+
+
+def is_deprecated(triples: Triples, concept: str) -> bool:
+    flags = triples.literals(concept, f"{OWL}deprecated")
+    return any(flag.text.strip().lower() in ("true", "1") for flag in flags)
+
+
+def labels_of(triples: Triples, concept: str, name: str) -> list[Literal]:
+    nodes = triples.links(concept, SKOS_XL + name)
+    extended = [form for node in nodes for form in triples.literals(node, f"{SKOS_XL}literalForm")]
+    return triples.literals(concept, SKOS + name) + extended
+
+
+def in_order(source: Source, kinds: Iterable[list[Literal]], languages: Languages) -> list[str]:
+    """The labels in wanted languages: by kind, then by language, then alphabetically."""
+    found = []
+    for order, labels in enumerate(kinds):
+        for text, tag in labels:
+            if not languages[tag]:
+                source.skip("label(s) in another language")
+            elif text.strip():
+                found.append((order, languages.rank(tag), " ".join(text.split())))
+    return [text for *_, text in sorted(found)]
+
+
+def broader_concepts(triples: Triples) -> dict[str, set[str]]:
+    broader, narrower = f"{SKOS}broader", f"{SKOS}narrower"
+    above = {id_: set(triples.links(id_, broader)) for id_ in triples.subjects(broader)}
+    for id_, parents in above.items():
+        parents.update(text for text, _ in triples.literals(id_, broader))
+    for parent in triples.subjects(narrower):
+        for child in triples.links(parent, narrower):
+            above.setdefault(child, set()).add(parent)
+    return above

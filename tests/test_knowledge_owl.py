@@ -1,0 +1,142 @@
+import gzip
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gensim_hmt import InputError, KnowledgeBase
+
+PREFIXES = """@prefix : <urn:x:> .
+@prefix owl: <http://www.w3.org/2002/07/owl#> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+@prefix oio: <http://www.geneontology.org/formats/oboInOwl#> .
+"""
+TURTLE = f"""{PREFIXES}
+: a owl:Ontology ; owl:imports <absent.owl> ; rdfs:label "Tools" .
+:tool a owl:Class ; rdfs:label "tool"@en, "outil"@fr, "工具"@zh ; rdfs:subClassOf owl:Thing .
+:saw a owl:Class ; rdfs:label "a saw" ; skos:prefLabel "saw" ; skos:altLabel "ripper" ;
+    rdfs:subClassOf :tool, :old, [ a owl:Restriction ; owl:onProperty :in ; owl:hasValue :shed ] .
+:wrench a owl:Class ; rdfs:label "wrench" ; rdfs:subClassOf :tool ;
+    oio:hasExactSynonym "spanner", [ rdfs:label "shifter" ] ; oio:hasRelatedSynonym "key" .
+:jigsaw a owl:Class ; rdfs:label "saw JS_2" ;
+    owl:equivalentClass [ owl:intersectionOf ( :saw [ owl:onProperty :in ] ) ] .
+:old a owl:Class ; rdfs:label "adze" ; owl:deprecated true .
+:older a owl:Class ; rdfs:label "flint" ; rdfs:subClassOf oio:ObsoleteClass .
+:in a owl:ObjectProperty ; skos:prefLabel "is kept in" .
+:shed a owl:NamedIndividual ; rdfs:label "my shed" .
+"""
+TOOLS = {
+    "urn:x:jigsaw": (("saw JS_2",), ("urn:x:saw",)),
+    "urn:x:saw": (("saw", "a saw", "ripper"), ("urn:x:tool",)),
+    "urn:x:tool": (("tool", "工具"), ()),
+    "urn:x:wrench": (("wrench", "shifter", "spanner"), ("urn:x:tool",)),
+}
+
+
+def xml(label="awl", entities="", encoding="utf-8", comment=""):
+    return f"""<?xml version="1.0" encoding="{encoding}"?><!-- {comment} -->
+<!DOCTYPE rdf:RDF [ <!ENTITY w3 "http://www.w3.org/"> <!ENTITY owl "&w3;2002/07/owl#"> {entities} ]>
+<rdf:RDF xmlns:rdf="&w3;1999/02/22-rdf-syntax-ns#" xmlns:rdfs="&w3;2000/01/rdf-schema#"
+    xmlns:owl="&owl;" xml:base="http://example.org/tools">
+  <owl:Class rdf:ID="T1"><rdfs:label>{label}</rdfs:label></owl:Class>
+</rdf:RDF>""".encode(encoding)
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("owl")
+
+    def load(content, name="tools.owl", **options):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return KnowledgeBase.load(folder / name, **options)
+
+    return load
+
+
+def test_classes_in_each_syntax(load):
+    import rdflib
+
+    kb = load(TURTLE)
+    assert {id_: (c.terms, c.parents) for id_, c in kb.concepts.items()} == TOOLS
+    for syntax in ("xml", "nt"):
+        data = rdflib.Graph().parse(data=TURTLE).serialize(format=syntax, encoding="utf-8")
+        assert load(gzip.compress(data), "tools.gz") == kb
+    assert load("\ufeff" + TURTLE.replace("\n", "\r\n"), format="OWL") == kb
+
+
+def test_languages_and_scopes(load):
+    kb = load(TURTLE, language="fr", scopes=["related"])
+    assert kb.concepts["urn:x:tool"].terms == ("outil",)
+    assert kb.concepts["urn:x:wrench"].terms == ("wrench", "key")
+
+
+def test_related_synonyms_are_read_where_there_is_no_other_kind(load):
+    content = f"""{PREFIXES} :a a owl:Class ; rdfs:label "Claw_Hammer" ; oio:hasRelatedSynonym :n .
+        :n a oio:Synonym ; rdfs:label "nail puller" . oio:Synonym a owl:Class ."""
+    assert load(content) == KnowledgeBase([("Claw Hammer", "urn:x:a"), ("nail puller", "urn:x:a")])
+    assert load(content, scopes="exact").terms == ("Claw Hammer",)
+
+
+def test_an_ontology_without_labels_is_named_by_its_iris(load):
+    content = f"{PREFIXES} :PVCPipe rdfs:subClassOf :Water_pipe . :Water_pipe a owl:Class ."
+    assert load(f"{content} :T_0001 a owl:Class .").terms == ("PVC Pipe", "Water pipe")
+
+
+def test_a_thesaurus_stays_one_and_says_what_classes_it_leaves_out(load, caplog):
+    content = f'{TURTLE} :glue a skos:Concept ; skos:prefLabel "glue" .'
+    assert "wrench" not in load(content)
+    assert "format='owl'" in caplog.text
+    assert load(content, format="owl") == load(TURTLE)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        xml("al&e;ne", '<!ENTITY e "ê">'),
+        xml("alêne", encoding="iso-8859-1"),
+        xml("alêne", encoding="utf-16"),
+        xml("alêne", comment="A long licence. " * 500),
+    ],
+)
+def test_xml_as_it_is_really_written(load, content):
+    assert load(content) == KnowledgeBase([("alêne", "http://example.org/tools#T1")])
+
+
+def nested(leaf):
+    levels = (f'<!ENTITY e{n + 1} "{f"&e{n};" * 9}">' for n in range(9))
+    return xml("&e9;", f'<!ENTITY e0 "{leaf}">' + "".join(levels))
+
+
+REFUSED = [
+    (nested("ha"), "line 2: .*over 500 characters"),
+    (nested(""), "line 2: .*over 500 characters"),
+    (xml("&a;", '<!ENTITY a "&b;"> <!ENTITY b "&a;">'), "not declared before"),
+    (xml("&e;" * 9000, f'<!ENTITY e "{"x" * 400}">'), "over 10 times"),
+    (xml("&e;", '<!ENTITY e SYSTEM "absent.txt">'), "never expanded or fetched"),
+    (xml("awl", '<!ENTITY % e "x">'), "never expanded or fetched"),
+    (xml()[:-5], "cut off"),
+    (f"{PREFIXES} : a owl:Ontology ; owl:imports <absent.owl> .", "Imports are never fetched"),
+    (f'{PREFIXES} :a a owl:Class ; rdfs:label "Säge"@de .', "it has de"),
+    ('<?xml version="1.0"?>\n<Ontology xmlns="http://www.w3.org/2002/07/owl#">', "OWL/XML"),
+    ("Prefix(:=<urn:x:>)\nOntology(<urn:x>)", "functional syntax"),
+    ("Prefix: : <urn:x:>\nOntology: <urn:x>", "Manchester syntax"),
+    ('{"@context": "context.jsonld"}', "JSON"),
+    ("<!DOCTYPE html><html>", "web page"),
+]
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED, ids=[r[1] for r in REFUSED])
+def test_refused_by_name(load, content, message):
+    with pytest.raises(InputError, match=rf"tools\.owl.*{message}"):
+        load(content)
+
+
+@settings(max_examples=120)
+@given(st.booleans(), st.integers(0, 1200), st.integers(0, 30), st.binary(max_size=3))
+def test_damage_gives_a_result_or_a_message(load, is_xml, start, n_lost, added):
+    data = xml() if is_xml else TURTLE.encode()
+    start %= len(data)
+    with suppress(InputError):
+        assert load(data[:start] + added + data[start + n_lost :]).terms
