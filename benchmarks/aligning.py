@@ -25,7 +25,9 @@ def equal_strings(source: KnowledgeBase, target: KnowledgeBase) -> list[tuple[st
 
 def by_tfidf(source: KnowledgeBase, target: KnowledgeBase) -> list[tuple[str, str, float]]:
     """One to one, the concepts with the nearest terms first."""
-    own, theirs = ([(t, c.id) for c in kb.concepts.values() for t in c.terms] for kb in (source, target))
+    own, theirs = (
+        [(t, c.id) for c in kb.concepts.values() for t in c.terms] for kb in (source, target)
+    )
     vectors = tfidf_vectors([term for term, _ in own + theirs])
     cosines = (vectors[: len(own)] @ vectors[len(own) :].T).tocoo()
     near = np.flatnonzero(cosines.data >= 0.4)
@@ -52,7 +54,10 @@ def main() -> None:
         started, used = time.perf_counter(), time.process_time()
         source, target = as_knowledge_base(task.source), as_knowledge_base(task.target)
         matches = align(source, target, encoder=args.encoder)
-        times = {"seconds": time.perf_counter() - started, "cpu_seconds": time.process_time() - used}
+        times = {
+            "seconds": time.perf_counter() - started,
+            "cpu_seconds": time.process_time() - used,
+        }
         report(f"{task.name}, equal strings", **score(equal_strings(source, target)))
         near = by_tfidf(source, target)
         cuts = (score((s, t) for s, t, x in near if x >= cut) for cut in np.arange(0.4, 1, 0.05))

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gensim_hmt.facets.collection import read_documents
     from gensim_hmt.facets.model import FacetDoc2Vec
     from gensim_hmt.knowledge.base import KnowledgeBase
+    from gensim_hmt.linking.aligning import align
     from gensim_hmt.linking.linker import ConceptLinker
     from gensim_hmt.synonyms.finder import SynonymFinder
     from gensim_hmt.synonyms.sets import SynonymSet
@@ -33,6 +34,7 @@ __all__ = [
     "SynonymSet",
     "TokenizedCorpus",
     "Tokenizer",
+    "align",
     "evaluate",
     "grow_kb",
     "read_documents",
@@ -52,6 +54,7 @@ _HOMES = {
     "SynonymSet": "synonyms.sets",
     "TokenizedCorpus": "text.corpus",
     "Tokenizer": "text.tokenizer",
+    "align": "linking.aligning",
     "evaluate": "evaluation.running",
     "grow_kb": "discovery.growing",
     "read_documents": "facets.collection",

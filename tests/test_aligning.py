@@ -83,7 +83,9 @@ def test_bad_arguments(arguments, message):
 
 
 ids = st.sampled_from("12345")
-rows = st.tuples(st.text("ab 痛-", max_size=4).map("{}a".format), ids | st.just(""), st.just(""), ids)
+rows = st.tuples(
+    st.text("ab 痛-", max_size=4).map("{}a".format), ids | st.just(""), st.just(""), ids
+)
 kbs = st.lists(rows, min_size=1, max_size=8).map(KnowledgeBase)
 
 
@@ -148,7 +150,7 @@ def test_the_alignment_format_is_rdf(tmp_path):
     assert len([*graph.subjects(rdflib.URIRef(f"{ALIGN[1:-1]}relation"), rdflib.Literal("="))]) == 3
 
 
-texts = st.text("a:/#%<&\"\t\n\0=痛\ud800 ", min_size=1, max_size=6)
+texts = st.text('a:/#%<&"\t\n\0=痛\ud800 ', min_size=1, max_size=6)
 any_ids = texts | texts.map("http://x/{}".format)
 
 

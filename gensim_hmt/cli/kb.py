@@ -1,4 +1,4 @@
-"""`kb check`, `convert` and `grow`."""
+"""`kb check`, `convert`, `align` and `grow`."""
 
 import re
 import time
@@ -30,10 +30,12 @@ _READING_OPTIONS = [
     ),
     click.option("--separator", help="What parts several synonyms in one cell."),
     click.option("--sheet", help="Excel: the sheet to read."),
-    click.option("--language", multiple=True, help="SKOS, UMLS: a language, or all; may repeat."),
+    click.option(
+        "--language", multiple=True, help="OWL, SKOS, UMLS: a language, or all; may repeat."
+    ),
     click.option("--sources", multiple=True, help="UMLS: a vocabulary to keep; may repeat."),
     click.option(
-        "--scopes", multiple=True, help="OBO: exact, narrow, broad or related; may repeat."
+        "--scopes", multiple=True, help="OBO, OWL: exact, narrow, broad or related; may repeat."
     ),
 ]
 
@@ -46,7 +48,7 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.group()
 def kb() -> None:
-    """Check, convert and grow terminologies."""
+    """Check, convert, align and grow terminologies."""
 
 
 @kb.command()
@@ -120,6 +122,68 @@ def convert(
         click.echo(
             f"Wrote {len(merged):,} terms and {len(merged.concepts):,} concepts to {output}."
         )
+
+
+@kb.command()
+@click.argument("source", type=console.EXISTING)
+@click.argument("target", type=console.EXISTING)
+@click.option("-o", "--output", type=console.NEW_FILE, required=True, help="The file to write.")
+@click.option(
+    "--format",
+    type=click.Choice(["sssom", "alignment"], False),
+    help="By default SSSOM for .tsv, and the Alignment format for .rdf and .xml.",
+)
+@click.option("--threshold", type=click.FloatRange(0, 1), help="The least probability to keep.")
+@click.option("--many-to-one", is_flag=True, help="Let several concepts of SOURCE share a match.")
+@click.option("--base-iri", help="The start of the IRIs of concepts that have none.")
+@click.option("--prefix", multiple=True, metavar="NAME=IRI", help="Expands ids such as HP:0001250.")
+@click.option("--license", help="SSSOM: the IRI of the licence.")
+@click.option("--encoder", help="A pretrained sentence encoder to learn from too: name or folder.")
+@click.option("--seed", type=click.IntRange(0), default=1)
+@click.option("--workers", type=int, help="Threads; by default all cores.")
+@console.kb_encoding_option
+@console.json_option
+def align(
+    source: Path,
+    target: Path,
+    output: Path,
+    format: str | None,
+    many_to_one: bool,
+    prefix: tuple[str, ...],
+    kb_encoding: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Match the concepts of SOURCE to those of TARGET, by their terms and hierarchies."""
+    from gensim_hmt.knowledge.formats.mappings import choose_format
+    from gensim_hmt.knowledge.formats.sssom import Naming
+    from gensim_hmt.linking import aligning
+    from gensim_hmt.linking.catalogue import Catalogue
+
+    console.check_output(output, source, target)
+    format = choose_format(output, format)
+    settings = {name: value for name, value in settings.items() if value is not None}
+    naming = {name: settings.pop(name) for name in ("base_iri", "license") if name in settings}
+    naming["prefixes"] = dict(_split("--prefix", "NAME=IRI", item) for item in prefix)
+    Naming(**naming)  # refuses bad names before the work
+    kbs = load_kb(source, kb_encoding), load_kb(target, kb_encoding)
+    matches = aligning.align(*kbs, one_to_one=not many_to_one, progress=True, **settings)
+    matches.save(output, format, **naming)
+    n_sources, n_targets = (len(Catalogue(each)) for each in kbs)
+    if as_json:
+        counts = {"matches": len(matches), "sources": n_sources, "targets": n_targets}
+        console.print_json(
+            {"path": str(output), "format": format, **counts, "calibrated": matches.is_calibrated}
+        )
+        return
+    click.echo(
+        f"Matched {len(matches):,} of {n_sources:,} concepts to "
+        f"{len({match.target for match in matches}):,} of {n_targets:,}, and wrote {output}."
+    )
+    if matches:
+        click.echo("The least sure:")
+        last = matches[-_N_SHOWN:]
+        console.print_ranking((f"{m.source_name} = {m.target_name}", m.probability) for m in last)
 
 
 @kb.command()

@@ -1,6 +1,7 @@
 """Linking the concepts of one terminology to those of another, a term at a time."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,11 +11,12 @@ from gensim_hmt.common.arrays import Positions
 from gensim_hmt.common.blocks import blocks, map_on_threads
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.linking import fitting
 from gensim_hmt.linking.anchors import Pairs, Side
 from gensim_hmt.linking.linker import ConceptLinker
 from gensim_hmt.linking.ranking import Ranker
 
-LEAST_LOGIT = -8.0
+_LEAST_LOGIT = -8.0
 _MAX_TERMS = 5  # that are linked, of a concept
 _TOPN = 8
 _PHRASES_AT_ONCE = 256
@@ -27,10 +29,23 @@ class Guesses:
     pairs: Pairs
     logits: np.ndarray
 
+    @property
+    def flipped(self) -> Self:
+        order = np.argsort(self.pairs.flipped.codes)
+        return type(self)(self.pairs.flipped.take(order), self.logits[order])
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Each pair's chance, if one of its source's guesses had to be right."""
+        odds = np.exp(self.logits.clip(max=50))
+        return odds / np.bincount(self.pairs.sources, odds)[self.pairs.sources]
+
     def logits_of(self, pairs: Pairs) -> np.ndarray:
         codes = np.append(self.pairs.codes, np.iinfo(np.int64).max)
         places = np.searchsorted(codes, pairs.codes)
-        return np.where(codes[places] == pairs.codes, np.append(self.logits, 0)[places], LEAST_LOGIT)
+        return np.where(
+            codes[places] == pairs.codes, np.append(self.logits, 0)[places], _LEAST_LOGIT
+        )
 
 
 @dataclass(frozen=True)
@@ -44,23 +59,33 @@ class Guesser:
     @classmethod
     def fit(cls, source: Side, target: Side, anchors: Pairs, **settings: Any) -> Self:
         """`settings` are a linker's. It learns from the synonyms that anchors bring together."""
-        linker = ConceptLinker(KnowledgeBase(_rows(source, target, anchors)), **settings).fit()
-        phrases = linker._phrases
-        return cls(source, phrases.ranker, linker.is_calibrated, phrases.workers, settings["progress"])
+        linker = ConceptLinker(KnowledgeBase(_rows(source, target, anchors)), **settings)
+        # Its warning of too few synonyms is about phrases, and `align` has its own.
+        fitting.logger.addFilter(hush := logging.Filter("none"))
+        try:
+            phrases = linker.fit()._phrases
+        finally:
+            fitting.logger.removeFilter(hush)
+        return cls(
+            source, phrases.ranker, linker.is_calibrated, phrases.workers, settings["progress"]
+        )
 
-    def guess(self, concepts: Positions, most_terms: int = _MAX_TERMS, ban=None) -> Guesses:
+    def guess(
+        self, concepts: Positions, most_terms: int = _MAX_TERMS, banned: Collection[int] = ()
+    ) -> Guesses:
+        """For these of the source's concepts, among the target's that are not `banned`."""
         asked = [
             (concept, term.text)
             for concept in concepts.tolist()
             for term in list({t.words: t for t in self.source.terms[concept]}.values())[:most_terms]
         ]
-        numbers = [int(id_) for id_ in self.ranker.index.catalogue.ids]
 
         def link(block: slice) -> list[tuple[int, float]]:
-            rankings = self.ranker.rank([text for _, text in asked[block]], _TOPN, [ban(c) for c, _ in asked[block]] if ban else ())
+            texts = [text for _, text in asked[block]]
+            rankings = self.ranker.rank(texts, _TOPN, [banned] * len(texts))
             return [
                 # `shared_terms` has the last word on exact matches.
-                (concept << 32 | numbers[hit.concept], 0.0 if hit.is_exact else hit.logit)
+                (concept << 32 | hit.concept, 0.0 if hit.is_exact else hit.logit)
                 for (concept, _), hits in zip(asked[block], rankings, strict=True)
                 for hit in hits
             ]
@@ -70,10 +95,12 @@ class Guesser:
         with progress_bar(self.progress, "Linking", "terms", len(asked)) as bar:
             for block, found in zip(parts, map_on_threads(link, parts, self.workers), strict=True):
                 for code, logit in found:
-                    best[code] = max(best.get(code, LEAST_LOGIT), logit)
+                    best[code] = max(best.get(code, _LEAST_LOGIT), logit)
                 bar.update(len(asked[block]))
         codes = sorted(best)
-        return Guesses(Pairs.of_codes(np.array(codes, np.int64)), np.array([best[c] for c in codes]))
+        return Guesses(
+            Pairs.of_codes(np.array(codes, np.int64)), np.array([best[c] for c in codes])
+        )
 
 
 def _rows(source: Side, target: Side, anchors: Pairs) -> Iterator[tuple[Any, ...]]:

@@ -16,6 +16,9 @@ from gensim_hmt.linking.anchors import Pairs, Side
 Words = frozenset[str]
 Difference = tuple[Words, Words]  # what only the source's term has, and only the target's
 
+# Weights for the log of how often a difference is found: between unmatched concepts, between
+# synonyms, and between two concepts of one terminology.
+_REPEATED, _SYNONYMOUS, _DISTINCT = 2.5, 2.0, -1.15
 _MAX_TERMS = 8  # of a concept
 _MAX_DIFFERING = 2  # words, on each side
 _MAX_LOOKED_AT = 1000  # terms, for a difference
@@ -44,36 +47,31 @@ class Habits:
         n_terms = len(self._holders) + 1
         self._rarity = {w: math.log(n_terms / len(own)) for w, own in self._terms_with.items()}
 
-    def tabulate(self, pairs: Pairs, shares: np.ndarray) -> dict[str, np.ndarray]:
-        """`shares` says how far each pair is the first choice of both its concepts."""
-        found = list(map(self._compare, pairs.sources.tolist(), pairs.targets.tolist()))
-        differences = [difference for _, difference in found]
+    def weigh(self, pairs: Pairs, shares: np.ndarray) -> np.ndarray:
+        """Log odds for each pair. `shares` says how far it is the choice of both its concepts."""
+        differences = list(map(self._compare, pairs.sources.tolist(), pairs.targets.tolist()))
         repeats = Counter[Difference | None]()
         for difference, share in zip(differences, shares.tolist(), strict=True):
             repeats[difference] += share
         counts = {each: (0, 0) if each is None else self._count(each) for each in repeats}
         n_same, n_apart = np.array([counts[each] for each in differences]).reshape(-1, 2).T
         n_others = np.array([repeats[each] if each else 0 for each in differences]) - shares
-        return {
-            "overlap": np.array([overlap for overlap, _ in found]),
-            "synonymous": np.log1p(n_same),
-            "distinct": np.log1p(n_apart),
-            "repeated": np.log1p(n_others.clip(0) / (1 + n_apart)),
-        }
+        repeated = _REPEATED * np.log1p(n_others.clip(0) / (1 + n_apart))
+        return repeated + _SYNONYMOUS * np.log1p(n_same) + _DISTINCT * np.log1p(n_apart)
 
-    def _compare(self, source: int, target: int) -> tuple[float, Difference | None]:
-        """Of their two nearest terms, the weighted share of words in common, and how they differ."""
+    def _compare(self, source: int, target: int) -> Difference | None:
+        """How their two nearest terms differ, if that is in a few words."""
         best, nearest = 0.0, None
         own, theirs = self._sides[0].terms[source], self._sides[1].terms[target]
         for first, second in product(own[:_MAX_TERMS], theirs[:_MAX_TERMS]):
             if shared := first.words & second.words:
-                overlap = self._weigh(shared) / self._weigh(first.words | second.words)
+                overlap = self._rarity_of(shared) / self._rarity_of(first.words | second.words)
                 if overlap > best:
                     best, nearest = overlap, (first.words - shared, second.words - shared)
         is_slight = nearest is not None and 0 < max(map(len, nearest)) <= _MAX_DIFFERING
-        return best, nearest if is_slight else None
+        return nearest if is_slight else None
 
-    def _weigh(self, words: Iterable[str]) -> float:
+    def _rarity_of(self, words: Iterable[str]) -> float:
         return math.fsum(map(self._rarity.__getitem__, words))
 
     def _count(self, difference: Difference) -> tuple[int, int]:
@@ -86,7 +84,7 @@ class Habits:
         terms, old, new = min(lists, key=lambda entry: len(entry[0]))
         same, apart = set(), set()
         for words in terms[:_MAX_LOOKED_AT]:
-            if old <= words and words.isdisjoint(new) and (new == frozenset() or old != words):
+            if old < words and words.isdisjoint(new):
                 own, others = self._holders[words], self._holders.get(words - old | new)
                 if not others:
                     continue

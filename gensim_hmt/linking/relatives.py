@@ -21,6 +21,7 @@ _USUAL = {
     "children": 1.5,
     "other_children": -0.5,
     "siblings": 1.0,
+    "levels": -1.5,
     "types": 0.7,
     "bias": 0.0,
 }
@@ -77,8 +78,10 @@ class Relatives:
         columns["parents"] = counts["parents"][0].clip(max=1)
         for name in ("ancestors", "children"):
             columns[name], columns[f"other_{name}"] = map(np.log1p, counts[name])
-        columns["siblings"] = self._siblings(pairs, matches.take(chances == 1))
-        columns["types"] = self._types(pairs, matches.take(chances == 1))
+        # A likely match would vouch for itself in these, so only sure ones count.
+        anchors = matches.take(chances == 1)
+        columns["siblings"], columns["levels"] = self._siblings(pairs, anchors)
+        columns["types"] = self._types(pairs, anchors)
         columns["bias"] = np.ones(len(pairs.sources))
         return np.column_stack([columns[name] for name in _USUAL])
 
@@ -108,16 +111,20 @@ class Relatives:
 
         return minimize(loss, USUAL_WEIGHTS, jac=True, method="L-BFGS-B").x
 
-    def _siblings(self, pairs: Pairs, anchors: Pairs) -> np.ndarray:
-        """How far the children of the one's parents are matched to those of the other's."""
+    def _siblings(self, pairs: Pairs, anchors: Pairs) -> tuple[np.ndarray, np.ndarray]:
+        """How far the one's siblings are matched to the other's, and how far to its children."""
         own, theirs = self._source.parents[anchors.sources], self._target.parents[anchors.targets]
         both = sparse.coo_array(own.T @ theirs)
         sizes = (own.sum(axis=0)[both.row] + 1) * (theirs.sum(axis=0)[both.col] + 1)
         shares = both.data / np.sqrt(sizes)
         is_kept = shares >= _LEAST_SHARE
         cells = shares[is_kept], (both.row[is_kept], both.col[is_kept])
-        alike = self._source.parents @ sparse.csr_array(cells, self._shape)
-        return np.sqrt(_row_dots(alike, self._target.parents, pairs).clip(max=1))
+        broods = sparse.csr_array(cells, self._shape)
+        above, below = self._source.parents @ broods, self._target.parents
+        siblings = _row_dots(above, below, pairs)
+        levels = _row_dots(above, sparse.eye_array(self._shape[1], format="csr"), pairs)
+        levels += _row_dots(broods, below, pairs)
+        return np.sqrt(siblings.clip(max=1)), np.sqrt(levels.clip(max=1))
 
     def _types(self, pairs: Pairs, anchors: Pairs) -> np.ndarray:
         """The log of how much oftener than by chance anchors join these two types."""

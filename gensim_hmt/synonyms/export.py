@@ -5,8 +5,8 @@ import json
 import logging
 import re
 import reprlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,20 +14,16 @@ from gensim_hmt.common.checks import one_of, real_number
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike, replacing
 from gensim_hmt.common.spreadsheet import is_formula, quoted_row, tsv_row
+from gensim_hmt.knowledge.formats.sssom import DEFAULT_BASE_IRI as DEFAULT_BASE_IRI
+from gensim_hmt.knowledge.formats.sssom import DEFAULT_LICENSE as DEFAULT_LICENSE
+from gensim_hmt.knowledge.formats.sssom import OWN_PREFIX, Naming, metadata_lines
 from gensim_hmt.synonyms.sets import SynonymSet
 
 logger = logging.getLogger(__name__)
 
-DEFAULT_BASE_IRI = "https://example.org/terms/"
-DEFAULT_LICENSE = "https://w3id.org/sssom/license/unspecified"
-
-_IRI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x20\x7f-\x9f\ud800-\udfff<>\"{}|^`\\]+")
-_PREFIX = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
-_LANGUAGE = re.compile(r"[A-Za-z]+(-[A-Za-z0-9]+)*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _JIEBA_WORD = re.compile(r"[\u4e00-\u9fd5a-zA-Z0-9+#&._%-]+")
-_OWN_PREFIX = "local"
 
 
 @dataclass(frozen=True)
@@ -42,37 +38,6 @@ class ExportReport:
     def __str__(self) -> str:
         head = f"Wrote {self.n_sets:,} set(s) to {self.path} as {self.format}."
         return "\n".join([head, *(f"Left out {term!r}: {why}." for term, why in self.skipped)])
-
-
-@dataclass(frozen=True)
-class Naming:
-    """What SSSOM and SKOS need beyond the sets."""
-
-    base_iri: str = DEFAULT_BASE_IRI
-    prefixes: Mapping[str, str] = field(default_factory=dict)
-    license: str = DEFAULT_LICENSE
-    language: str | None = None
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.prefixes, Mapping):
-            raise InputError(f"prefixes must map prefixes to IRIs, not {self.prefixes!r}.")
-        for prefix in self.prefixes:
-            if not _matches(_PREFIX, prefix) or prefix == _OWN_PREFIX:
-                raise InputError(f"{prefix!r} cannot be a prefix. Use one such as 'HP'.")
-        for iri in (self.base_iri, self.license, *self.prefixes.values()):
-            if not _matches(_IRI, iri):
-                raise InputError(f"{iri!r} is no IRI. Give one such as {DEFAULT_BASE_IRI}.")
-        if self.language is not None and not _matches(_LANGUAGE, self.language):
-            raise InputError(f"language must be a tag such as 'zh', not {self.language!r}.")
-
-    @property
-    def curie_map(self) -> dict[str, str]:
-        return {_OWN_PREFIX: self.base_iri, **self.prefixes}
-
-    def curie(self, found: SynonymSet) -> tuple[str, str]:
-        prefix, _, rest = (id_ := _id_of(found)).partition(":")
-        prefix, rest = (prefix, rest) if prefix in self.prefixes and rest else (_OWN_PREFIX, id_)
-        return prefix, quote(rest, safe="")
 
 
 def export_sets(
@@ -110,8 +75,10 @@ def choose_format(path: PathLike, format: str | None) -> str:
     raise InputError(f"The name {path} does not tell the format. Give format=, one of {choices}.")
 
 
-def _matches(pattern: re.Pattern[str], text: object) -> bool:
-    return isinstance(text, str) and pattern.fullmatch(text) is not None
+def _curie(found: SynonymSet, naming: Naming) -> tuple[str, str]:
+    prefix, _, rest = (id_ := _id_of(found)).partition(":")
+    prefix, rest = (prefix, rest) if prefix in naming.prefixes and rest else (OWN_PREFIX, id_)
+    return prefix, quote(rest, safe="")
 
 
 def _id_of(found: SynonymSet) -> str:
@@ -165,18 +132,13 @@ def _line_fault(term: str) -> str:
 
 
 def _sssom(sets: list[SynonymSet], naming: Naming) -> Iterator[str]:
-    # A JSON string is also a YAML one.
-    yield "#curie_map:"
-    yield from (f"#  {json.dumps(p)}: {json.dumps(iri)}" for p, iri in naming.curie_map.items())
-    yield f"#mapping_set_id: {json.dumps(naming.base_iri + 'synonyms')}"
-    yield f"#license: {json.dumps(naming.license)}"
-    yield "#mapping_tool: gensim-hmt"
+    yield from metadata_lines(naming, naming.curie_map, "synonyms")
     yield quoted_row(
         *("subject_id", "subject_label", "subject_type", "predicate_id", "object_id"),
         *("object_label", "mapping_justification", "confidence"),
     )
     for found in sets:
-        concept = ":".join(naming.curie(found)), found.terms[0]
+        concept = ":".join(_curie(found, naming)), found.terms[0]
         for term in found.terms:
             origin = ("semapv:UnspecifiedMatching", 1.0)
             if term in found.new:
@@ -194,7 +156,7 @@ def _skos(sets: list[SynonymSet], naming: Naming) -> Iterator[str]:
     # A concept has one preferred label, even if two sets name it.
     concepts: dict[tuple[str, str], dict[str, None]] = {}
     for found in sets:
-        concepts.setdefault(naming.curie(found), {}).update(dict.fromkeys(found.terms))
+        concepts.setdefault(_curie(found, naming), {}).update(dict.fromkeys(found.terms))
     yield "@prefix skos: <http://www.w3.org/2004/02/skos/core#> ."
     for (prefix, rest), terms in concepts.items():
         # A JSON string is also a Turtle one.
