@@ -113,6 +113,10 @@ def test_demo(folder, monkeypatch):
     scores = result["synonyms"]["scores"]
     assert scores["SynonymFinder"]["p@1"] > scores["TF-IDF"]["p@1"] + 0.05
     assert Path("hpo-demo/synonyms.txt").stat().st_size
+    assert any(result["links"]["phrases"].values())
+    denied = [each["name"] for each in result["links"]["annotations"] if each["negated"]]
+    assert denied == ["Seizure"]
+    assert run("link terms hpo-demo/linker.hmt fits").exit_code == 0
     assert "lens" in " ".join(result["facets"]["Abnormality of the eye"])
 
 

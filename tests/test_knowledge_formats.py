@@ -203,6 +203,12 @@ def test_ids_that_never_repeat_are_not_taken_for_concepts(load):
     assert sets_of(load("id,name\n1,fever\n1,pyrexia\n")) == [("fever", "pyrexia")]
 
 
+@pytest.mark.parametrize("header", ["code,description", "疾病编码,诊断名称", "id,name"])
+def test_a_table_of_codes_keeps_them(load, header):
+    kb = load(f"{header}\nA00,cholera\nJ20.9,acute bronchitis\n")
+    assert kb.concepts["J20.9"].terms == ("acute bronchitis",)
+
+
 def workbook(*sheets, edit=lambda sheet: None):
     book, data = openpyxl.Workbook(), io.BytesIO()
     for rows in sheets:

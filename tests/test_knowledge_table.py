@@ -96,7 +96,7 @@ def test_a_given_encoding(load):
     [
         (CLEAN.encode("cp1252"), "read it as cp1252"),
         ("Export\n" + CLEAN, "took line 2 as the header"),
-        ("term,cui\nfever,1\n", "ignored the columns ['cui']"),
+        ("term,id\nfever,1\n", "ignored the columns ['id']"),
         (SAME["long notes, tabs"], "lines 2 to 3 as one row"),
     ],
 )

@@ -11,6 +11,7 @@ from gensim_hmt.cli.demo import demo
 from gensim_hmt.cli.evaluate import evaluate
 from gensim_hmt.cli.facets import facets
 from gensim_hmt.cli.kb import kb
+from gensim_hmt.cli.link import link
 from gensim_hmt.cli.serve import serve
 from gensim_hmt.cli.synonyms import synonyms
 from gensim_hmt.cli.vectors import similar, train
@@ -18,8 +19,8 @@ from gensim_hmt.common.errors import HMTError
 
 # The library's messages name its arguments; here the user needs the option.
 _ARGUMENT = re.compile(
-    r"\b(alpha|columns|encoding|format|kb|language|min_count|precision|same_ids|scopes|separator"
-    r"|sheet|sources|spans|text_field|threshold|type_weight|workers)="
+    r"\b(alpha|columns?|concept_column|encoding|format|kb|language|min_count|precision|same_ids"
+    r"|scopes|separator|sheet|sources|spans|text_field|threshold|type_weight|workers)="
 )
 
 
@@ -53,7 +54,7 @@ def _with_options(message: str) -> str:
 
 @click.group(
     cls=_Commands,
-    commands=[demo, train, similar, synonyms, facets, kb, evaluate, serve],
+    commands=[demo, train, similar, synonyms, link, facets, kb, evaluate, serve],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__, prog_name="gensim-hmt")

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,8 @@ HIDDEN_SHARE = 0.2
 EXAMPLES = ("Seizure", "Retina", "Anemia", "Femur")
 QUERY = "Clouding of the lens, with seizures and cardiomyopathy"
 QUERY_FACETS = ("the eye", "the nervous system", "the cardiovascular system")
+LAY_PHRASES = ("tiny jaw", "yellowish skin", "can't hear well", "bad headaches and a curved spine")
+SENTENCE = "The boy has short fingers and poor muscle tone, but no seizures."
 
 
 @click.command()
@@ -59,6 +62,10 @@ def demo(output: Path, as_json: bool) -> None:
     result["synonyms"] = _find_synonyms(model, texts, trial, output)
     if not as_json:
         _print_synonyms(result["synonyms"])
+    console.note("\nLearning to link phrases to the whole ontology.")
+    result["links"] = _link(ontology, output)
+    if not as_json:
+        _print_links(result["links"])
     console.note("\nIndexing the definitions, with a facet for each organ system.")
     documents = dict(zip(definitions, texts, strict=True))
     result["facets"] = _search_by_facet(documents, ontology, model, output)
@@ -68,6 +75,7 @@ def demo(output: Path, as_json: bool) -> None:
     _print_searches(result["facets"])
     click.echo(f'\nTry: gensim-hmt similar {output / "model.hmt"} "short stature"')
     click.echo(f'     gensim-hmt synonyms suggest {output / "finder.hmt"} "tiny jaw"')
+    click.echo(f'     gensim-hmt link terms {output / "linker.hmt"} "droopy eyelids" --explain')
     click.echo(f'     gensim-hmt facets search {output / "index.hmt"} "blurred vision"')
     _offer_workbench(output)
 
@@ -134,6 +142,29 @@ def _print_synonyms(result: dict[str, Any]) -> None:
     click.echo(f"\nWrote {result['sets']:,} sets for Solr to {result['solr_file']}, such as")
     for terms in result["examples"]:
         click.echo(f"  {' | '.join(terms)}")
+
+
+def _link(ontology: "KnowledgeBase", output: Path) -> dict[str, Any]:
+    from gensim_hmt import ConceptLinker
+
+    linker = ConceptLinker(ontology, progress=True).fit()
+    linker.save(output / "linker.hmt")
+    answers = zip(LAY_PHRASES, linker.assign_many(LAY_PHRASES), strict=True)
+    return {
+        "phrases": {phrase: list(map(asdict, links)) for phrase, links in answers},
+        "sentence": SENTENCE,
+        "annotations": list(map(asdict, linker.annotate(SENTENCE))),
+    }
+
+
+def _print_links(result: dict[str, Any]) -> None:
+    line = "{name} ({concept}) {probability:.2f}".format_map
+    click.echo("\nPhrases and their concepts")
+    for phrase, links in result["phrases"].items():
+        click.echo(f"  {phrase:34} {' + '.join(map(line, links)) or 'no match'}")
+    click.echo(f"\n{result['sentence']}")
+    for found in result["annotations"]:
+        click.echo(f"  {found['text']:34} {line(found)}{', denied' * found['negated']}")
 
 
 def _search_by_facet(

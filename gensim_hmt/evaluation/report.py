@@ -20,12 +20,16 @@ h2 { margin: 2rem 0 0 } figure { margin: 1rem 0 } svg { width: 100%; font-size: 
 .wide { overflow-x: auto } table { border-collapse: collapse; width: 100% }
 th, td { padding: .2rem .6rem; border-bottom: 1px solid #dde1e6; text-align: left }
 td { white-space: nowrap; font-variant-numeric: tabular-nums } tbody th { font-weight: 400 }
-small, figcaption { color: #56606b } dt { font-weight: 600 }
+.prose td { white-space: normal } small, figcaption { color: #56606b } dt { font-weight: 600 }
 .notice { padding: .4rem .8rem; border-left: 4px solid #c64600; background: #fff4e8 }
 """
 
 
 def render_report(data: Data) -> str:
+    return render_page(_Report(data).parts())
+
+
+def render_page(body: Child) -> str:
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -33,7 +37,7 @@ def render_report(data: Data) -> str:
         tag("title", "gensim-hmt evaluation"),
         tag("style", _STYLE),
     )
-    page = tag("html", head, tag("body", _Report(data).parts()), lang="en")
+    page = tag("html", head, tag("body", body), lang="en")
     return f"<!doctype html>\n{tostring(page, 'unicode', 'html')}\n"
 
 

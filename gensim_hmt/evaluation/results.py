@@ -1,6 +1,7 @@
 """What `evaluate` found, as plain values."""
 
 import json
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +36,16 @@ def summarize(scores: dict[str, Scores]) -> dict[str, dict[str, Any]]:
     }
 
 
+def save_result(
+    path: PathLike, data: dict[str, Any], render: Callable[[dict[str, Any]], str]
+) -> None:
+    if (suffix := Path(path).suffix.lower()) not in (".html", ".htm", ".json"):
+        raise InputError(f"The name {path} must end in .html or .json.")
+    text = json.dumps(data, indent=1) if suffix == ".json" else render(data)
+    with replacing(path) as file:
+        file.write(text.encode("utf-8", "replace"))
+
+
 @dataclass(frozen=True, repr=False)
 class Evaluation:
     """`splits[split]["scores"][method][measure]` has the figures; the first split is the main one.
@@ -65,12 +76,7 @@ class Evaluation:
 
     def save(self, path: PathLike) -> None:
         """Write the report, to a name that ends in .html, or the figures, to one in .json."""
-        if (suffix := Path(path).suffix.lower()) not in (".html", ".htm", ".json"):
-            raise InputError(f"The name {path} must end in .html or .json.")
-        data = self.to_dict()
-        text = json.dumps(data, indent=1) if suffix == ".json" else render_report(data)
-        with replacing(path) as file:
-            file.write(text.encode("utf-8", "replace"))
+        save_result(path, self.to_dict(), render_report)
 
     def __str__(self) -> str:
         failed = (

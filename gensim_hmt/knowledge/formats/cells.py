@@ -14,11 +14,12 @@ from gensim_hmt.knowledge.formats.source import Source
 logger = logging.getLogger(__name__)
 
 DELIMITERS = {"\t": "tab", ",": "comma", ";": "semicolon"}
+ALL_DELIMITERS = (*DELIMITERS, "|")  # in a terminology, | parts the values in a cell
 _MAX_CELL_LINES = 1000
 _INSIDE_QUOTES = re.compile(r'(?:[^"]++|"")*+')
 _OPENING = re.compile(r' *"')
 _BARE_OPENING = re.compile('"')
-_CLOSING = {delimiter: re.compile(f'" *(?={delimiter}|$)') for delimiter in DELIMITERS}
+_CLOSING = {each: re.compile(f'" *(?=[{each}]|$)') for each in ALL_DELIMITERS}
 
 
 def guess_delimiter(lines: list[str]) -> str:

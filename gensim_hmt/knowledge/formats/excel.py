@@ -5,6 +5,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from datetime import datetime, time
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,7 @@ MAX_UNPACKED_BYTES = 128 * 2**20
 MAX_CELLS = 5_000_000
 
 _PADDED = re.compile("0+")
+_DECIMALS = re.compile(r"0\.(0+)(?:_ ?)?")
 
 
 def read(
@@ -62,6 +64,40 @@ def sheets_of(source: Source) -> Iterator[Iterator[tuple[int, list[str]]]]:
         own = formulas and formulas[sheet.title]
         rows = enumerate(sheet.iter_rows(), 1)
         yield ((number, [_text(source, cell, own) for cell in row]) for number, row in rows)
+
+
+def open_values(source: Source) -> tuple[Any, int]:
+    """The workbook with values in place of its formulas, and the number of those.
+
+    A formula with no saved value is left as its text.
+    """
+    values, formulas = _open(source)
+    n_formulas = 0
+    for sheet in formulas.worksheets if formulas else ():
+        check_size(source, sheet)
+        own = values[sheet.title]
+        for formula in (cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"):
+            n_formulas += 1
+            cell = own[formula.coordinate]
+            if cell.value is None and cell.data_type == "n":
+                cell.value = formula.value if isinstance(formula.value, str) else "="
+                cell.data_type = "s"
+    return values, n_formulas
+
+
+def shown_text(cell: Any) -> str:
+    """Any cell as text that loses nothing: no number is rounded, and dates are as in ISO 8601."""
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, datetime) and value.time() == time() and "h" not in cell.number_format:
+        return str(value.date())
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return str(value).upper() if isinstance(value, bool) else str(value)
+    decimals = _DECIMALS.fullmatch(cell.number_format)
+    if decimals and float(text := f"{value:.{len(decimals[1])}f}") == value:
+        return text
+    return _number_text(cell)
 
 
 def _open(source: Source) -> tuple[Any, Any]:
@@ -110,13 +146,17 @@ def _check_archive(source: Source) -> bool:
     return has_formulas
 
 
-def _fill_merged(source: Source, sheet: Any) -> None:
-    """A cell that is merged down several rows holds for each of them."""
+def check_size(source: Source, sheet: Any) -> None:
     if sheet.max_row * sheet.max_column > MAX_CELLS:
         raise source.error(
             f"the sheet {sheet.title!r} spans over {MAX_CELLS:,} cells. Delete the unused rows and "
             "columns, or save it as CSV UTF-8."
         )
+
+
+def _fill_merged(source: Source, sheet: Any) -> None:
+    """A cell that is merged down several rows holds for each of them."""
+    check_size(source, sheet)
     for merged in list(sheet.merged_cells.ranges):
         first = sheet.cell(merged.min_row, merged.min_col)
         sheet.unmerge_cells(str(merged))
@@ -144,13 +184,17 @@ def _text(source: Source, cell: Any, formulas: Any) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
-        if not float(value).is_integer():
-            return str(value)
-        n_digits = len(cell.number_format) if _PADDED.fullmatch(cell.number_format) else 0
-        return str(int(value)).zfill(n_digits)
+        return _number_text(cell)
     if not isinstance(value, str):
         raise source.error(
             f"{cell.coordinate} holds a date or time, which Excel may have made of a name such as "
             "SEPT2. Format the column as text and type it again."
         )
     return value.strip()
+
+
+def _number_text(cell: Any) -> str:
+    if not float(cell.value).is_integer():
+        return str(cell.value)
+    n_digits = len(cell.number_format) if _PADDED.fullmatch(cell.number_format) else 0
+    return str(int(cell.value)).zfill(n_digits)

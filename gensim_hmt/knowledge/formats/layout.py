@@ -25,11 +25,13 @@ _NAMES = {
         "terms preferredterm preferredname preferredlabel preflabel standardterm standardname "
         "标准词 标准术语 标准名称 标准名 首选术语 术语名称 规范名称",
         "name label word 名称 词条 词语 中文名称 中文名 疾病名称 症状名称 药品名称",
+        "诊断名称 手术名称 项目名称",
     ),
     "concept": (
         "concept 概念",
         "conceptid concepts conceptcode 概念id 概念编号 概念编码",
         "id cui code 编号 编码 代码",
+        "icd10 icdcode icd10code icd编码 icd10编码 疾病编码 诊断编码 手术编码 药品编码 项目编码",
     ),
     "type": ("type 类型", "types semantictype semantictypes 语义类型", "category 类别 分类"),
     "parent": (
@@ -39,6 +41,8 @@ _NAMES = {
     "same_as": ("sameas",),
     "differs_from": ("differsfrom",),
 }
+# Beside a column of codes, and with no better name, these hold the terms.
+_DESCRIPTIONS = ("title display description", "longdescription", "shortdescription")
 _SYNONYMS = re.compile(
     r"(?:synonyms?|alias(?:es)?|altlabels?|同义词|别名|别称|俗称|简称)[\d一二三四五]*"
 )
@@ -69,17 +73,19 @@ class Layout:
             return cls(names, positions, is_positional=True)
         found: dict[str, list[int]] = {}
         for role, named in given.items():
-            places = [_places(column, names, keys) for column in named]
+            places = [places_of(column, names, keys) for column in named]
             if not all(places):
                 return cls(names, {})
             found[role] = [index for each in places for index in each]
         taken = {index for places in found.values() for index in places}
         keys = ["" if index in taken else name for index, name in enumerate(keys)]
         for role, groups in _NAMES.items():
-            found.setdefault(role, _best_named(keys, groups))
+            found.setdefault(role, best_named(keys, groups))
+        if found["concept"] and not found["term"]:
+            found["term"] = best_named(keys, _DESCRIPTIONS)
         synonyms = [index for index, name in enumerate(keys) if _SYNONYMS.fullmatch(name)]
         found.setdefault("synonyms", synonyms)
-        vague_names = _NAMES["concept"][-1].split()
+        vague_names = " ".join(_NAMES["concept"][-2:]).split()
         is_guessed = any(keys[index] in vague_names for index in found["concept"])
         present = {role: places for role, places in found.items() if places}
         return cls(names, present, is_concept_guessed=is_guessed)
@@ -139,7 +145,7 @@ def choose_header(layouts: Iterable[tuple[int, Layout]]) -> tuple[int, Layout] |
     return candidates[0] if candidates else None
 
 
-def _best_named(keys: list[str], groups: Sequence[str]) -> list[int]:
+def best_named(keys: list[str], groups: Sequence[str]) -> list[int]:
     """The columns that have a name of the earliest group that names any."""
     for group in groups:
         if places := [index for index, name in enumerate(keys) if name in group.split()]:
@@ -147,7 +153,7 @@ def _best_named(keys: list[str], groups: Sequence[str]) -> list[int]:
     return []
 
 
-def _places(column: str | int, names: list[str], keys: list[str]) -> list[int]:
+def places_of(column: str | int, names: list[str], keys: list[str]) -> list[int]:
     if isinstance(column, int):
         return [column]
     exact = [index for index, name in enumerate(names) if name == column.strip()]

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
+from string import digits
 
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.common.spreadsheet import unguard
@@ -43,17 +44,25 @@ def interpret(
         table = list(_concept_rows(source, records, split, "concept" in layout.found))
     elif layout.is_concept_guessed:
         name, ids = layout.names[layout.found["concept"][0]], [cells[1] for _, cells in records]
-        # Ids that never repeat may be row numbers, and would say that no two terms are synonyms.
-        if len(set(ids)) == len(ids) and "parent" not in layout.found:
+        if len(set(ids)) < len(ids):
+            advice = "took %r as the concept. If rows that share it are no synonyms, use columns=."
+            logger.warning(f"%s: {advice}", source.name, name)
+        # As concepts, row numbers would say that no two terms are synonyms.
+        elif "parent" not in layout.found and _may_number_rows(name, ids):
             table = [(cells[0], "", cells[2]) for _, cells in records]
             advice = "ignored the columns [%r], whose ids never repeat. To read it, use columns=."
-        else:
-            advice = "took %r as the concept. If rows that share it are no synonyms, use columns=."
-        logger.warning(f"%s: {advice}", source.name, name)
+            logger.warning(f"%s: {advice}", source.name, name)
     same_as, differs_from = _ROLES.index("same_as"), _ROLES.index("differs_from")
     synonyms = [(cells[0], cells[same_as]) for _, cells in records if cells[same_as]]
     non_synonyms = [(cells[0], cells[differs_from]) for _, cells in records if cells[differs_from]]
     return Contents(table, synonyms, non_synonyms)
+
+
+def _may_number_rows(name: str, ids: list[str]) -> bool:
+    """Ids such as 1, 2, 5 or T01, T02 may, but not in a column that is named as one of codes."""
+    return header_key(name) in ("id", "编号") and (
+        len({id_.rstrip(digits) for id_ in ids if id_}) <= 1 and not any(":" in id_ for id_ in ids)
+    )
 
 
 def _records(

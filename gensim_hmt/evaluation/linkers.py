@@ -1,0 +1,262 @@
+"""Scoring a linker on labelled phrases or annotated documents, beside simple rivals."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gensim_hmt.common.errors import InputError
+from gensim_hmt.common.progress import progress_bar
+from gensim_hmt.evaluation.bootstrap import interval, mean_of, resample
+from gensim_hmt.evaluation.linker_report import LinkerEvaluation
+from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.knowledge.formats.source import Source
+from gensim_hmt.linking.documents import Annotated, read_annotated
+from gensim_hmt.linking.labels import Labelled, examples_of, read_labels
+from gensim_hmt.linking.linker import ConceptLinker
+from gensim_hmt.linking.links import Link
+from gensim_hmt.text.spelling import pieces_of
+from gensim_hmt.text.tfidf import rank_by_tfidf
+from gensim_hmt.text.tokenizer import Tokenizer
+
+THRESHOLDS = (0.2, 0.5, 0.8, 0.9, 0.95)
+_TOPN = 5
+_N_NEAREST_TERMS = 50  # to hold _TOPN concepts
+_N_MISTAKES = 50
+_DOCUMENTS = re.compile(rb"\s*(?:\{|[^|\t\n]+\|t\|)")  # JSON Lines or PubTator
+
+Ids = Sequence[str]
+
+
+class _Answer(NamedTuple):
+    ranked: Ids
+    given: Ids
+
+
+def evaluate_linker(
+    linker: ConceptLinker,
+    path: Path,
+    *,
+    threshold: float | None = None,
+    precision: float | None = None,
+    encoding: str | None = None,
+    text_field: str = "text",
+    progress: bool = False,
+    **reading: Any,
+) -> LinkerEvaluation:
+    """`path` is a table, read with `reading` as by `read_labels`, or annotated documents."""
+    if precision is not None:
+        if threshold is not None:
+            raise InputError("Give threshold= or precision=, not both.")
+        threshold = linker.threshold_for(precision)
+    if path.is_dir() or _DOCUMENTS.match(Source(path).head):
+        if given := [name for name, value in reading.items() if value]:
+            raise InputError(
+                f"{path} holds documents, and --{given[0].replace('_', '-')} is for tables."
+            )
+        documents = read_annotated(path, linker.kb, encoding=encoding, text_field=text_field)
+        return _score_documents(linker, documents, threshold)
+    labels = read_labels(path, linker.kb, encoding=encoding, **reading)
+    return _score_phrases(linker, labels.pairs, threshold, f"Read {labels}.", progress)
+
+
+def _score_phrases(
+    linker: ConceptLinker, pairs: list[Labelled], threshold: float | None, note: str, progress: bool
+) -> LinkerEvaluation:
+    phrases, gold = [phrase for phrase, _ in pairs], [set(ids) for _, ids in pairs]
+    examples = examples_of(linker)
+    with progress_bar(progress, "Evaluating", "steps", len(THRESHOLDS) + 3) as bar:
+        assigned = {}
+        for least in (threshold, *THRESHOLDS):
+            assigned[least] = linker.assign_many(phrases, threshold=least)
+            bar.update()
+        ranked, given = linker.link_many(phrases, _TOPN), assigned[threshold]
+        bar.update()
+        answers = {"linker": list(map(_Answer, map(_ids, ranked), map(_ids, given)))}
+        answers |= _rivals(linker.kb, examples, phrases)
+        bar.update()
+    taught = {_key(phrase) for phrase, _ in examples}
+    is_seen = np.array([_key(phrase) in taught for phrase in phrases])
+    # A repeated phrase is one piece of evidence, so intervals resample the distinct ones.
+    families = np.unique(np.array(list(map(_key, phrases)), object), return_inverse=True)[1]
+
+    def scores(rows: np.ndarray) -> dict[str, Any]:
+        return {
+            name: _measures([gold[i] for i in rows], [each[i] for i in rows], families[rows])
+            for name, each in answers.items()
+        }
+
+    notes = [note, _note_on_seen(int(is_seen.sum()), len(phrases), "phrases")]
+    return LinkerEvaluation(
+        task="phrases",
+        data={"phrases": len(phrases), "seen": int(is_seen.sum()), "threshold": threshold},
+        scores=scores(np.arange(len(phrases))),
+        unseen_scores=scores(np.flatnonzero(~is_seen)) if 0 < is_seen.mean() < 1 else {},
+        thresholds=[_at_threshold(t, gold, list(map(_ids, assigned[t]))) for t in THRESHOLDS],
+        mistakes=_mistakes(linker.kb, pairs, given),
+        notes=notes,
+    )
+
+
+def _note_on_seen(n_seen: int, n_all: int, what: str) -> str:
+    if not n_seen:
+        return f"The linker had seen none of these {what} as examples."
+    warning = " Label others to learn how it does on new ones." * (n_seen == n_all)
+    return f"The linker had seen {n_seen:,} of these {n_all:,} {what} as examples.{warning}"
+
+
+def _key(phrase: str) -> str:
+    return " ".join(pieces_of(phrase)) or phrase
+
+
+def _ids(links: Sequence[Link]) -> list[str]:
+    return [link.concept for link in links]
+
+
+def _ids_of_term(kb: KnowledgeBase, term: str) -> list[str]:
+    return [concept.id for concept in kb.concepts_of(term)] or [term]
+
+
+def _rivals(
+    kb: KnowledgeBase, examples: list[Labelled], phrases: list[str]
+) -> dict[str, list[_Answer]]:
+    """Both know the examples too. TF-IDF takes an exact match, or else the nearest string's."""
+    known: dict[str, _Answer] = {}
+    for text, ids in chain(examples, ((term, None) for term in kb)):
+        ranked = _ids_of_term(kb, text) if ids is None else ids
+        old = known.get(key := _key(text), _Answer([], ranked[:1] if ids is None else ids))
+        known[key] = _Answer([*old.ranked, *ranked], old.given)
+    keys, nothing = list(map(_key, phrases)), _Answer([], [])
+    distinct, nearest = list(dict.fromkeys(keys)), {}
+    for key, found in zip(
+        distinct, rank_by_tfidf(distinct, list(known), _N_NEAREST_TERMS), strict=True
+    ):
+        hits = [known[k] for k, cosine in [(key, key in known), *found] if cosine] or [nothing]
+        nearest[key] = _Answer([id_ for hit in hits for id_ in hit.ranked], hits[0].given)
+    return {"exact": [known.get(key, nothing) for key in keys], "tfidf": [nearest[k] for k in keys]}
+
+
+def _figure(draws: np.ndarray) -> dict[str, Any]:
+    return {"value": float(draws[0]), "interval": interval(draws)}
+
+
+def _measures(gold: list[set[str]], answers: list[_Answer], families: np.ndarray) -> dict[str, Any]:
+    measures, has_concept = {}, np.array(list(map(bool, gold)))
+    rankings = [list(dict.fromkeys(answer.ranked)) for answer in answers]
+    for k in (1, _TOPN) if has_concept.any() else ():
+        hits = np.array([not ids.isdisjoint(r[:k]) for ids, r in zip(gold, rankings, strict=True)])
+        measures[f"acc@{k}"] = _figure(mean_of(hits[has_concept], families[has_concept]))
+    given = [set(answer.given) for answer in answers]
+    is_same = np.array([a == b for a, b in zip(gold, given, strict=True)])
+    return (
+        measures | _overlap(gold, given, families) | {"exact": _figure(mean_of(is_same, families))}
+    )
+
+
+def _overlap(gold: Sequence[set], given: Sequence[set], families: np.ndarray) -> dict[str, Any]:
+    """Precision, recall and F1 of all the sets' members together."""
+    n_right = np.array([len(a & b) for a, b in zip(gold, given, strict=True)], float)
+    n_gold, n_given = (np.array(list(map(len, sets)), float) for sets in (gold, given))
+    totals = np.array([n_given, n_gold, (n_given + n_gold) / 2])
+    draws = resample(families, lambda weights: n_right @ weights / (totals @ weights).clip(0.5))
+    return dict(zip(("precision", "recall", "f1"), map(_figure, draws.T), strict=True))
+
+
+def _at_threshold(
+    threshold: float, gold: Sequence[set], given: Sequence[Collection]
+) -> dict[str, Any]:
+    n_right = sum(len(ids.intersection(each)) for ids, each in zip(gold, given, strict=True))
+    n_given = sum(map(len, given))
+    return {
+        "threshold": threshold,
+        "coverage": sum(map(bool, given)) / len(given),
+        "precision": n_right / n_given if n_given else None,
+        "recall": n_right / max(sum(map(len, gold)), 1),
+    }
+
+
+def _named(kb: KnowledgeBase, ids: Ids) -> list[dict[str, str]]:
+    return [{"concept": i, "name": kb.concepts[i].terms[0] if i in kb.concepts else i} for i in ids]
+
+
+def _worst(mistakes: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """By the rows that each affects, times the probability of its wrong concept."""
+
+    def harm(mistake: dict[str, Any]) -> tuple[float, int]:
+        right = {each["concept"] for each in mistake["expected"]}
+        wrong = [each["probability"] for each in mistake["given"] if each["concept"] not in right]
+        return mistake["count"] * max(wrong, default=0), mistake["count"]
+
+    return sorted(mistakes, key=harm, reverse=True)[:_N_MISTAKES]
+
+
+def _mistakes(kb: KnowledgeBase, pairs: list[Labelled], given: list[list[Link]]) -> list[dict]:
+    links_of = {phrase: links for (phrase, _), links in zip(pairs, given, strict=True)}
+    return _worst(
+        [
+            {"text": phrase, "count": count, "expected": _named(kb, ids)}
+            | {"given": list(map(asdict, links_of[phrase]))}
+            for (phrase, ids), count in Counter(pairs).items()
+            if set(ids) != set(_ids(links_of[phrase]))
+        ]
+    )
+
+
+def _score_documents(
+    linker: ConceptLinker, documents: list[Annotated], threshold: float | None
+) -> LinkerEvaluation:
+    """Spans that have no concept are left out, since nothing should be found there."""
+    kb, texts = linker.kb, [text for text, _ in documents]
+    gold = [{(a, b, id_) for a, b, ids in spans for id_ in ids} for _, spans in documents]
+    found, tokenizer = linker.annotate_many(texts, threshold=threshold), Tokenizer(kb)
+    answers = {
+        "linker": [{(each.start, each.end, each.concept) for each in some} for some in found],
+        "exact": [
+            {(m.start, m.end, _ids_of_term(kb, m.terms[0])[0]) for m in tokenizer.mentions(text)}
+            for text in texts
+        ],
+    }
+    scores, families = {}, np.arange(len(texts))
+    for name, given in answers.items():
+        spans = ([{item[:2] for item in each} for each in sets] for sets in (gold, given))
+        concepts = ([{item[2] for item in each} for each in sets] for sets in (gold, given))
+        scores[name] = _overlap(gold, given, families)
+        scores[name]["span_f1"] = _overlap(next(spans), next(spans), families)["f1"]
+        scores[name]["concept_f1"] = _overlap(next(concepts), next(concepts), families)["f1"]
+    mistakes: dict[tuple, dict[str, Any]] = {}
+    for (text, written), annotations in zip(documents, found, strict=True):
+        expected, links = {(a, b): ids for a, b, ids in written}, dict[tuple[int, int], list]()
+        for each in annotations:
+            link = {"concept": each.concept, "name": each.name, "probability": each.probability}
+            links.setdefault((each.start, each.end), []).append(link)
+        for span in expected | links:
+            right, chosen = expected.get(span, []), links.get(span, [])
+            key = text[slice(*span)], frozenset(right), frozenset(c["concept"] for c in chosen)
+            if key[1] != key[2]:
+                new = {"text": key[0], "count": 0, "expected": _named(kb, right), "given": chosen}
+                mistakes.setdefault(key, new)["count"] += 1
+    taught = {_key(phrase) for phrase, _ in examples_of(linker)}
+    mentions = [_key(text[a:b]) for text, written in documents for a, b, ids in written if ids]
+    n_seen = sum(map(taught.__contains__, mentions))
+    return LinkerEvaluation(
+        task="documents",
+        data={
+            "documents": len(texts),
+            "spans": len(mentions),
+            "seen": n_seen,
+            "threshold": threshold,
+        },
+        scores=scores,
+        unseen_scores={},
+        thresholds=[],
+        mistakes=_worst(list(mistakes.values())),
+        notes=[
+            f"Read {len(mentions):,} spans in {len(texts):,} documents.",
+            _note_on_seen(n_seen, len(mentions), "spans' phrases"),
+        ],
+    )

@@ -1,0 +1,232 @@
+"""Reading a table of phrases and their concepts' ids: examples to learn from, or to score on."""
+
+import logging
+import re
+import reprlib
+from collections import Counter
+from dataclasses import dataclass
+
+from gensim_hmt.common.files import PathLike
+from gensim_hmt.common.normalize import normalize
+from gensim_hmt.common.spreadsheet import unguard
+from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.knowledge.formats.grid import Grid, is_named, read_grid
+from gensim_hmt.knowledge.formats.layout import best_named, header_key
+from gensim_hmt.linking.linker import ConceptLinker
+from gensim_hmt.linking.tables import ADDED, PREFIX, UNSURE
+from gensim_hmt.text.spelling import MAX_TERM_LENGTH
+
+logger = logging.getLogger(__name__)
+
+Labelled = tuple[str, tuple[str, ...]]  # a phrase, and its concepts' ids
+
+# Groups of names, as `header_key` spells them. A name of an earlier group beats the later ones.
+_PHRASE_NAMES = (
+    "mention mentions phrase phrases 原词 原始词 短语",
+    "text rawtext freetext verbatim query input 原文 文本 原始文本",
+    "term terms diagnosis 术语 诊断 原始诊断 诊断原词 诊断名称 临床诊断",
+)
+_CONCEPT_NAMES = (
+    "concept concepts conceptid conceptids conceptcode 概念 概念id 概念编号 概念编码",
+    "code codes cui cuis icd icd10 icdcode icd10code 编码 代码 标准编码 诊断编码 疾病编码 icd编码",
+    "label labels 标准词 标准术语 标准名称 标准诊断 标签",
+    "id ids 编号",
+)
+_NO_CONCEPT = frozenset(["-", "--", "无", "nil", "none"])
+_SEPARATORS = "|+;；｜＋\n"
+_WEAK_SEPARATORS = ",，、/ "  # these part ids only in a terminology whose ids never hold them
+_ROWS_TO_COMPARE = 2000
+
+
+@dataclass(frozen=True)
+class Labels:
+    pairs: list[Labelled]
+    phrase_column: str
+    concept_column: str
+
+    def __str__(self) -> str:
+        n_none = sum(not ids for _, ids in self.pairs)
+        return (
+            f"{len(self.pairs):,} phrases from {self.phrase_column!r} with their concepts from "
+            f"{self.concept_column!r}" + f", {n_none:,} of them with none" * bool(n_none)
+        )
+
+
+def read_labels(
+    path: PathLike,
+    kb: KnowledgeBase,
+    *,
+    column: str | None = None,
+    concept_column: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    skip_unknown: bool = False,
+) -> Labels:
+    """An empty cell of concepts means that the phrase has none.
+
+    Raises InputError if a column is missing or in doubt, or for a concept that `kb` lacks.
+    """
+    names, given = " ".join(_CONCEPT_NAMES).split(), concept_column or column
+    is_wanted = is_named(given) if given else lambda cell: header_key(cell) in names
+    grid = read_grid(path, is_wanted, encoding=encoding, sheet=sheet)
+    source, (of_phrases, of_concepts) = grid.source, _find_columns(grid, column, concept_column)
+    if grid.long_rows:
+        raise source.error(
+            "the row has more cells than the header. Put quotes around a cell that holds the "
+            "separator, and a | between several ids.",
+            grid.lines[grid.long_rows[0]],
+        )
+    reader, pairs = _IdReader(kb), []
+    unknown: list[tuple[int, str]] = []
+    unusable: list[int] = []
+    cells = grid.lines[grid.start :], grid.column(of_phrases), grid.column(of_concepts)
+    for line, phrase, cell in zip(*cells, strict=True):
+        ids, strange = reader.read(cell)
+        if len(phrase) > MAX_TERM_LENGTH or (cell and not phrase):
+            unusable.append(line)
+        elif strange is not None:
+            unknown.append((line, strange))
+        elif phrase:
+            pairs.append((unguard(phrase), ids))
+    if unknown:
+        _report_unknown(grid, of_concepts, kb, unknown, skip_unknown)
+    if unusable:
+        message = (
+            "%s: skipped %d row(s), from line %d, whose phrase is empty or over %d characters."
+        )
+        logger.warning(message, source.name, len(unusable), unusable[0], MAX_TERM_LENGTH)
+    if not any(ids for _, ids in pairs):
+        raise source.error(f"no phrase has a known concept in {grid.names[of_concepts]!r}.")
+    _warn_of_unsure(grid)
+    return Labels(pairs, grid.names[of_phrases], grid.names[of_concepts])
+
+
+def examples_of(linker: ConceptLinker) -> list[Labelled]:
+    """The distinct examples that `linker` was fitted on, the commonest first."""
+    index = linker._phrases.ranker.index
+    choices, ids = index.choices, index.catalogue.ids
+    phrases = index.texts.table.terms[len(linker.kb) :]
+    return [
+        (phrases[choices.phrases[n]], tuple(ids[concept] for concept in choices.concepts.row(n)))
+        for n in (-choices.counts).argsort(kind="stable").tolist()
+        if choices.counts[n]
+    ]
+
+
+def _find_columns(grid: Grid, column: str | None, concept_column: str | None) -> tuple[int, int]:
+    of_phrases = None if column is None else grid.place_of(column)
+    # Where `link table` had to rename its column, neither of the two is the obvious one.
+    keys = [header_key(re.sub(rf"^(?:{PREFIX})+", "", name)) for name in grid.names]
+    keys = ["" if place == of_phrases else key for place, key in enumerate(keys)]
+    if concept_column is None:
+        of_concepts = _only(grid, best_named(keys, _CONCEPT_NAMES), "concepts", "concept_column")
+    else:
+        of_concepts = grid.place_of(concept_column)
+    if of_phrases is None:
+        keys[of_concepts] = ""
+        places = best_named(keys, _PHRASE_NAMES) or _likely_phrases(grid, keys)
+        of_phrases = _only(grid, places, "phrases", "column")
+    if of_phrases == of_concepts:
+        raise grid.source.error("the phrases and the concepts need a column each.")
+    return of_phrases, of_concepts
+
+
+def _only(grid: Grid, places: list[int], what: str, argument: str) -> int:
+    if len(places) == 1:
+        return places[0]
+    rivals = " or ".join(repr(grid.names[place]) for place in places)
+    problem = f"the {what} may be in {rivals}." if places else f"found no column of {what}."
+    listing = "" if places else f" {grid.listing}"
+    message = f"{problem}{listing} Name the right one with {argument}=."
+    raise grid.source.error(message, grid.header_line)
+
+
+def _likely_phrases(grid: Grid, keys: list[str]) -> list[int]:
+    """The only column left or, in what `link table` wrote, the one most like the names it gave."""
+    places = [place for place, key in enumerate(keys) if key]
+    if not {"name", "probability"} <= set(keys):
+        return places if len(places) == 1 else []
+    of_names = max(place for place in places if keys[place] == "name")
+    names = list(map(_letter_pairs, grid.column(of_names)[:_ROWS_TO_COMPARE]))
+    likeness = Counter[int]()
+    for place in places:
+        if place < of_names and keys[place] not in set(ADDED) - {"name"}:
+            cells = zip(names, map(_letter_pairs, grid.column(place)), strict=False)
+            likeness[place] = sum(3 * len(name & cell) > len(name) for name, cell in cells)
+    return [place for place, n in likeness.items() if 2 * n > max(likeness.values())]
+
+
+def _letter_pairs(text: str) -> set[str]:
+    return {text[start : start + 2].casefold() for start in range(len(text) - 1)}
+
+
+def _report_unknown(
+    grid: Grid, place: int, kb: KnowledgeBase, unknown: list[tuple[int, str]], skip: bool
+) -> None:
+    line, first = unknown[0]
+    message = f"the terminology has no concept {reprlib.repr(first)} (in {grid.names[place]!r})."
+    if concepts := kb.concepts_of(first):
+        message += f" It is a term of {concepts[0].id!r}: give that id."
+    if others := [f"{reprlib.repr(id_)} on line {number}" for number, id_ in unknown[1:4]]:
+        message += f" {len(unknown):,} rows have an unknown one, such as {', '.join(others)}."
+    if not skip:
+        raise grid.source.error(f"{message} Correct it, or give --skip-unknown.", line)
+    logger.warning(
+        "%s, line %d: %s Skipped %d row(s).", grid.source.name, line, message, len(unknown)
+    )
+
+
+def _warn_of_unsure(grid: Grid) -> None:
+    places = [p for p, name in enumerate(grid.names) if name.removeprefix(PREFIX) == "status"]
+    if places and (n_unsure := grid.column(places[-1]).count(UNSURE)):
+        logger.warning(
+            "%s: took the %d row(s) marked %s as they stand. Delete any that nobody has checked.",
+            grid.source.name,
+            n_unsure,
+            UNSURE,
+        )
+
+
+class _IdReader:
+    """Ids may hold separators themselves, as ICD's A01.0+G01* does, so the longest one wins."""
+
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self._ids = {*kb.concepts, *(term for term in kb if not kb.concepts_of(term))}
+        self._by_folded: dict[str, str | None] = {}
+        for id_ in self._ids:
+            folded = _folded(id_)
+            self._by_folded[folded] = None if folded in self._by_folded else id_
+        self._longest = max(map(len, self._ids), default=0) + 1  # with a guarding apostrophe
+        held = set("".join(self._by_folded))
+        weak = "".join(mark for mark in _WEAK_SEPARATORS if normalize(mark) not in held)
+        marks = re.escape(_SEPARATORS + weak)
+        self._piece = re.compile(rf"[^{marks}\s](?:[^{marks}]*[^{marks}\s])?")
+
+    def read(self, cell: str) -> tuple[tuple[str, ...], str | None]:
+        """The ids in `cell`, and the first part of it that is none."""
+        if (id_ := self._find(cell) or self._find(unguard(cell))) is not None:
+            return (id_,), None
+        if _folded(cell := unguard(cell)) in _NO_CONCEPT:
+            return (), None
+        if all(joined := [self._find(part.strip()) for part in cell.split("|")]):
+            return tuple(dict.fromkeys(filter(None, joined))), None
+        spans, ids, first = [piece.span() for piece in self._piece.finditer(cell)], [], 0
+        while first < len(spans):
+            start, found = spans[first][0], None
+            for last in range(first, len(spans)):
+                if spans[last][1] - start > self._longest:
+                    break
+                if (id_ := self._find(cell[start : spans[last][1]])) is not None:
+                    found = id_, last + 1
+            if found is None:
+                return (), cell[start : spans[first][1]]
+            ids.append(found[0])
+            first = found[1]
+        return tuple(dict.fromkeys(ids)), None
+
+    def _find(self, text: str) -> str | None:
+        return text if text in self._ids else self._by_folded.get(_folded(text))
+
+
+def _folded(text: str) -> str:
+    return normalize(text).casefold()

@@ -1,0 +1,152 @@
+"""Linking a column of a table, and writing the table again with the answers beside it."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from gensim_hmt.common.blocks import blocks
+from gensim_hmt.common.files import PathLike
+from gensim_hmt.common.progress import progress_bar
+from gensim_hmt.common.spreadsheet import unguard
+from gensim_hmt.knowledge.formats.grid import Grid
+from gensim_hmt.knowledge.formats.grid_writing import check_fit, write_grid
+from gensim_hmt.knowledge.formats.layout import header_key
+from gensim_hmt.linking.linker import ConceptLinker
+from gensim_hmt.linking.links import Link
+from gensim_hmt.linking.parts import items_of
+from gensim_hmt.text.spelling import MAX_TERM_LENGTH
+
+logger = logging.getLogger(__name__)
+
+ADDED = ("concept", "name", "probability", "status", "candidates")
+PREFIX = "linked_"  # of an added column whose name is taken
+STATUSES = MATCHED, UNSURE, UNMATCHED, EMPTY = "matched", "unsure", "unmatched", "empty"
+# With no threshold from the user, a row is matched from SURE. From POSSIBLE it is worth a look.
+SURE, POSSIBLE = 0.8, 0.2
+
+_N_CANDIDATES, _LEAST_SHOWN = 3, 0.01
+_PHRASES_AT_ONCE = 2048
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """`links` are what `assign` gives, and `candidates` the others that a reviewer might choose."""
+
+    status: str
+    links: Sequence[Link] = ()
+    candidates: Sequence[Link] = ()
+
+    def cells(self) -> tuple[str | float, ...]:
+        """Those of ADDED. A row has one probability, its lowest, so that it can be sorted by it."""
+        return (
+            "|".join(link.concept for link in self.links),
+            "|".join(link.name for link in self.links),
+            min(link.probability for link in self.links) if self.links else "",
+            "" if self.status == EMPTY else self.status,
+            " | ".join(f"{label_of(link)} ({link.probability:.2f})" for link in self.candidates),
+        )
+
+
+def label_of(link: Link) -> str:
+    return link.name if link.name == link.concept else f"{link.concept} {link.name}"
+
+
+def link_table(
+    linker: ConceptLinker,
+    grid: Grid,
+    place: int,
+    output: PathLike,
+    *,
+    threshold: float | None = None,
+    review: bool = True,
+    progress: bool = False,
+) -> dict[str, int]:
+    """Link the column at `place`, and count the rows of each status.
+
+    Without `review`, the status and the candidates are not written.
+    """
+    names = _free_names(grid, ADDED if review else ADDED[:3])
+    check_fit(grid, output, len(names))
+    phrases = list(map(unguard, grid.column(place)))
+    _warn_of_odd_rows(grid, phrases)
+    distinct = [phrase for phrase in dict.fromkeys(phrases) if 0 < len(phrase) <= MAX_TERM_LENGTH]
+    verdicts = dict.fromkeys(phrases, Verdict(UNMATCHED)) | {"": Verdict(EMPTY)}
+    with progress_bar(progress, "Linking", "phrases", len(distinct)) as bar:
+        for block in blocks(len(distinct), _PHRASES_AT_ONCE):
+            verdicts.update(_judge(linker, distinct[block], threshold))
+            bar.update(len(distinct[block]))
+    cells = {phrase: verdict.cells()[: len(names)] for phrase, verdict in verdicts.items()}
+    write_grid(grid, [names, *map(cells.__getitem__, phrases)], output)
+    counts = Counter(verdicts[phrase].status for phrase in phrases)
+    return {status: counts[status] for status in STATUSES}
+
+
+def _judge(
+    linker: ConceptLinker, phrases: list[str], threshold: float | None
+) -> Iterator[tuple[str, Verdict]]:
+    sure = SURE if threshold is None else threshold
+    given = linker.assign_many(phrases, threshold=threshold)
+    # A lower threshold shows the part of a compound that was left out.
+    possible = linker.assign_many(phrases, threshold=min(POSSIBLE, sure))
+    doubtful = {}
+    for phrase, links, more in zip(phrases, given, possible, strict=True):
+        missed = _others(more, links)
+        is_sure = links and min(link.probability for link in links) >= sure
+        if is_sure and not missed and _covers(linker, phrase, links):
+            yield phrase, Verdict(MATCHED, links)
+        else:
+            doubtful[phrase] = links, missed
+    rankings = linker.link_many(doubtful, _N_CANDIDATES + 1)
+    for (phrase, (links, missed)), ranking in zip(doubtful.items(), rankings, strict=True):
+        rest = [
+            link for link in _others(ranking, links + missed) if link.probability >= _LEAST_SHOWN
+        ]
+        candidates = sorted(missed + rest, key=lambda link: -link.probability)
+        candidates = candidates[: max(_N_CANDIDATES, len(missed))]
+        is_open = links or any(link.probability >= POSSIBLE for link in candidates)
+        yield phrase, Verdict(UNSURE if is_open else UNMATCHED, links, candidates)
+
+
+def _covers(linker: ConceptLinker, phrase: str, links: list[Link]) -> bool:
+    """False for a list with more items than its concepts account for, unless it is known whole."""
+    n_linked = sum(max(len(items_of(link.term)), 1) for link in links)
+    return len(items_of(phrase)) <= n_linked or bool(linker._phrases.ranker.match(phrase)[0])
+
+
+def _others(links: list[Link], taken: list[Link]) -> list[Link]:
+    concepts = {link.concept for link in taken}
+    return [link for link in links if link.concept not in concepts]
+
+
+def _free_names(grid: Grid, wanted: Sequence[str]) -> list[str]:
+    taken, names = set(map(header_key, grid.names)), []
+    for name in wanted:
+        free = name
+        while header_key(free) in taken:
+            free = PREFIX + free
+        if free != name:
+            message = "%s already has a column %r, so the new one is %r."
+            logger.warning(message, grid.source.name, name, free)
+        names.append(free)
+    return names
+
+
+def _warn_of_odd_rows(grid: Grid, phrases: list[str]) -> None:
+    name, lines = grid.source.name, grid.lines[grid.start :]
+    if not any(phrases):
+        logger.warning(
+            "%s: the column has no text below its header, line %d.", name, grid.header_line
+        )
+    if long := [n for n, text in zip(lines, phrases, strict=True) if len(text) > MAX_TERM_LENGTH]:
+        logger.warning(
+            "%s: left %d row(s) unmatched, from line %d, whose cell has over %d characters. For "
+            "running text, use `link text`.",
+            *(name, len(long), long[0], MAX_TERM_LENGTH),
+        )
+    if grid.long_rows:
+        logger.warning(
+            "%s: %d row(s), from line %d, have more cells than the header. All are kept, but a "
+            "cell that holds the separator needs quotes, or the wrong text is linked.",
+            *(name, len(grid.long_rows), grid.lines[grid.long_rows[0]]),
+        )
