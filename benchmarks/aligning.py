@@ -6,10 +6,11 @@ terminologies. TF-IDF is given the threshold that is best on each task, which fl
 
 from shared import load_scorer, make_parser, report  # isort: skip
 
+import resource
 import time
 
 import numpy as np
-from aligning_data import anatomy, tuning_tasks
+from aligning_data import anatomy, large_task, tuning_tasks
 
 from gensim_hmt import KnowledgeBase, align
 from gensim_hmt.knowledge import as_knowledge_base
@@ -44,9 +45,11 @@ def by_tfidf(source: KnowledgeBase, target: KnowledgeBase) -> list[tuple[str, st
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--encoder", help="a pretrained sentence encoder to add")
+    parser.add_argument("--concepts", type=int, help="instead, a task with so many on each side")
     args = parser.parse_args()
     scorer = load_scorer(args.data, "score_outside")
-    for task in tuning_tasks(args.data) if args.split == "dev" else [anatomy(args.data)]:
+    tasks = tuning_tasks(args.data) if args.split == "dev" else [anatomy(args.data)]
+    for task in [large_task(args.data, args.concepts)] if args.concepts else tasks:
 
         def score(pairs, gold=task.gold) -> dict[str, float]:
             return scorer.score_alignment(gold, ({"source": s, "target": t} for s, t in pairs))
@@ -54,17 +57,20 @@ def main() -> None:
         started, used = time.perf_counter(), time.process_time()
         source, target = as_knowledge_base(task.source), as_knowledge_base(task.target)
         matches = align(source, target, encoder=args.encoder)
-        times = {
-            "seconds": time.perf_counter() - started,
-            "cpu_seconds": time.process_time() - used,
-        }
+        seconds, used = time.perf_counter() - started, time.process_time() - used
+        report(
+            f"{task.name}, align",
+            **score((match.source, match.target) for match in matches),
+            mean_probability=float(np.mean([match.probability for match in matches])),
+            seconds=seconds,
+            cpu_seconds=used,
+            peak_gb=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
+        )
         report(f"{task.name}, equal strings", **score(equal_strings(source, target)))
-        near = by_tfidf(source, target)
-        cuts = (score((s, t) for s, t, x in near if x >= cut) for cut in np.arange(0.4, 1, 0.05))
-        report(f"{task.name}, TF-IDF", **max(cuts, key=lambda scores: scores["f1"]))
-        expected = float(np.mean([match.probability for match in matches]))
-        scores = score((match.source, match.target) for match in matches)
-        report(f"{task.name}, align", **scores, mean_probability=expected, **times)
+        if not args.concepts:  # it compares all pairs
+            near, cuts = by_tfidf(source, target), np.arange(0.4, 1, 0.05)
+            each = (score((s, t) for s, t, cosine in near if cosine >= cut) for cut in cuts)
+            report(f"{task.name}, TF-IDF", **max(each, key=lambda scores: scores["f1"]))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 
+from linking_data import FOLDERS, read_dictionary
+
 from gensim_hmt import KnowledgeBase
 from gensim_hmt.knowledge import Concept
 from gensim_hmt.linking.exact import loose_key
@@ -54,6 +56,17 @@ def tuning_tasks(data: Path) -> Iterator[Task]:
     yield _deal("stw", list(stw.concepts.values()), Dealing(0.3, 0.6, 0.3, 0.5))
     yield _deal("chinese", list(chinese.concepts.values()), Dealing(0.7, 0.3))
     yield _deal("flat", heart, Dealing(0.6, 0.2, 0, 0, has_hierarchy=False))
+
+
+def large_task(data: Path, n_concepts: int) -> Task:
+    """About so many chemicals on each side. They have no hierarchy, so get a random one."""
+    kb, rng = read_dictionary(data, data / "outside" / FOLDERS["bc5cdr"]), random.Random(0)
+    drawn = rng.sample(list(kb.concepts.values()), n_concepts * 4 // 3)
+    concepts = [
+        Concept(str(n), concept.terms, parents=(str(rng.randrange(n // 10 + 1)),) if n else ())
+        for n, concept in enumerate(drawn)
+    ]
+    return _deal("chemicals", concepts, Dealing(0.5, 0.5, 0.3, 0.6))
 
 
 def _of_types(kb: KnowledgeBase, *types: str) -> list[Concept]:

@@ -63,7 +63,8 @@ def test_classes_in_each_syntax(load):
     for syntax in ("xml", "nt"):
         data = rdflib.Graph().parse(data=TURTLE).serialize(format=syntax, encoding="utf-8")
         assert load(gzip.compress(data), "tools.gz") == kb
-    assert load("\ufeff" + TURTLE.replace("\n", "\r\n"), format="OWL") == kb
+    for line_end in ("\r\n", "\r"):
+        assert load("\ufeff" + TURTLE.replace("\n", line_end), format="OWL") == kb
 
 
 def test_languages_and_scopes(load):
@@ -117,6 +118,7 @@ REFUSED = [
     (xml("&e;", '<!ENTITY e SYSTEM "absent.txt">'), "never expanded or fetched"),
     (xml("awl", '<!ENTITY % e "x">'), "never expanded or fetched"),
     (xml()[:-5], "cut off"),
+    ("", "no SKOS concept and no OWL class"),
     (f"{PREFIXES} : a owl:Ontology ; owl:imports <absent.owl> .", "Imports are never fetched"),
     (f'{PREFIXES} :a a owl:Class ; rdfs:label "Säge"@de .', "it has de"),
     ('<?xml version="1.0"?>\n<Ontology xmlns="http://www.w3.org/2002/07/owl#">', "OWL/XML"),

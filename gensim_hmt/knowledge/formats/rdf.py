@@ -30,6 +30,8 @@ def read(
     ]
     if not concepts and (classes or triples.of_type(f"{OWL}Ontology")):
         return owl.contents_of(source, triples, languages, scopes)
+    if not labelled:
+        raise source.error("it holds no SKOS concept and no OWL class. Check that it is whole.")
     if scopes is not None:
         raise source.error("scopes= does not apply to the format 'skos'. Leave it out.")
     if len(left_out := classes - labelled) > len(concepts) / 10:

@@ -33,10 +33,7 @@ def contents_of(source: Source, triples: Triples, languages: Languages) -> Conte
     if not terms and languages:
         raise languages.none_found(source)
     if not terms:
-        raise source.error(
-            "this RDF has no labelled SKOS concept. Check that it is a thesaurus or an ontology, "
-            "and leave out format=."
-        )
+        raise source.error("this RDF has no labelled SKOS concept. For OWL, give format='owl'.")
     above = broader_concepts(triples)
     return Contents(typed_rows(terms, {id_: sorted(above.get(id_, ())) for id_ in terms}))
 

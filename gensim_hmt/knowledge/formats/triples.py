@@ -94,9 +94,11 @@ def _parse(source: Source, encoding: str | None, graph: Any) -> None:
     if _XML_START.match(source.head):
         parse_xml(source, source.stream_chunks(), has_entities=True)
         # As a stream, it is decoded as its XML declaration says.
-        given = {"source": io.BytesIO(source.data), "format": "xml"}
+        given: dict[str, Any] = {"source": io.BytesIO(source.data), "format": "xml"}
     else:
-        given = {"data": source.decode(encoding or "utf-8-sig"), "format": "turtle"}
+        # rdflib does not take a lone CR for the end of a line.
+        text = source.decode(encoding or "utf-8-sig")
+        given = {"data": text if "\n" in text else text.replace("\r", "\n"), "format": "turtle"}
     try:
         graph.parse(**given, publicID=_BASE)
     except MemoryError:
