@@ -25,6 +25,7 @@ class Dealing:
     target_synonyms: float = 1.0
     has_hierarchy: bool = True
     has_habits: bool = False
+    in_source: float = 0.5  # the share of those that are on one side only
 
 
 @dataclass
@@ -56,6 +57,8 @@ def tuning_tasks(data: Path) -> Iterator[Task]:
     yield _deal("stw", list(stw.concepts.values()), Dealing(0.3, 0.6, 0.3, 0.5))
     yield _deal("chinese", list(chinese.concepts.values()), Dealing(0.7, 0.3))
     yield _deal("flat", heart, Dealing(0.6, 0.2, 0, 0, has_hierarchy=False))
+    yield _deal("small-to-large", senses, Dealing(0.08, 0.3, in_source=0.03))
+    yield _deal("two-versions", heart, Dealing(0.93, 0.9))
 
 
 def large_task(data: Path, n_concepts: int) -> Task:
@@ -88,7 +91,8 @@ def _deal(name: str, concepts: list[Concept], dealing: Dealing) -> Task:
             side = rng.randrange(2)
             if rng.random() < (dealing.source_synonyms, dealing.target_synonyms)[side]:
                 dealt[side].append(term)
-        for side in (0, 1) if rng.random() < dealing.in_both else [rng.randrange(2)]:
+        is_in_both = rng.random() < dealing.in_both
+        for side in (0, 1) if is_in_both else [int(rng.random() > dealing.in_source)]:
             sides[side][concept.id] = dealt[side]
     if dealing.has_habits:
         _add_habits(sides[0], rng)

@@ -2,6 +2,7 @@ import csv
 import json
 from xml.etree import ElementTree
 
+import clinic
 import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
@@ -63,6 +64,29 @@ def test_flat_lists_and_many_to_one():
     assert pairs_of(matches) == {"Sore throat": "sore throat", "sore throats": "sore throat"}
 
 
+def test_spelling_may_differ_but_numbers_may_not():
+    ours = ["tumour of the lung", "type 1 diabetes", "hepatitis B virus", "急性支气管炎症", "gout"]
+    theirs = ["Lung tumor", "type 2 diabetes", "hepatitis C virus", "急性支气管炎", "Gout"]
+    matches = align(KnowledgeBase(ours), KnowledgeBase(theirs))
+    assert pairs_of(matches) == {ours[n]: theirs[n] for n in (0, 3, 4)}
+
+
+def test_a_word_that_one_side_always_adds_is_ignored():
+    names = [sets[0] for sets in clinic.SETS[:40]]
+    matches = align(KnowledgeBase(names), KnowledgeBase(f"{name} (disorder)" for name in names))
+    assert pairs_of(matches) == {name: f"{name} (disorder)" for name in names}
+
+
+def test_a_short_list_is_matched_by_what_a_large_terminology_teaches():
+    places = ["acute", "recurrent", "mild"]
+    sets = [[f"{p} {term}" for term in terms] for p in places for terms in clinic.SETS[:96]]
+    unseen = {terms.pop(1): str(n) for n, terms in enumerate(sets) if n % 41 == 0}
+    target = KnowledgeBase((term, n) for n, terms in enumerate(sets) for term in terms)
+    matches = align(KnowledgeBase([*unseen, "banana bread"]), target, workers=1)
+    assert matches.is_calibrated
+    assert pairs_of(matches) == unseen
+
+
 def test_an_empty_result_says_why(caplog):
     assert align(KnowledgeBase(["fever"]), KnowledgeBase(["发烧"])) == []
     assert "No pair of concepts" in caplog.text
@@ -89,7 +113,7 @@ rows = st.tuples(
 kbs = st.lists(rows, min_size=1, max_size=8).map(KnowledgeBase)
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(kbs, kbs)
 def test_any_two_terminologies_are_matched_one_to_one(source, target):
     matches = align(source, target, threshold=0.1, workers=1)

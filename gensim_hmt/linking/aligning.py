@@ -4,7 +4,8 @@ import logging
 import math
 import os
 import reprlib
-from typing import Any
+from statistics import geometric_mean
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.knowledge.formats.mappings import Alignment, Match
 from gensim_hmt.linking.anchors import Pairs, Side, find_anchors, shared_terms
 from gensim_hmt.linking.catalogue import Catalogue
-from gensim_hmt.linking.guessing import Guesser
+from gensim_hmt.linking.guessing import Guesser, Guesses
 from gensim_hmt.linking.habits import Habits
 from gensim_hmt.linking.pairing import choose, compete
 from gensim_hmt.linking.relatives import Relatives
@@ -29,6 +30,7 @@ _SLOPE, _SHIFT = 0.72, -0.85
 _HOPELESS = -6.0
 _FIRST_CHOICE = 3.0  # added to log odds, it asks which is best and not whether any is right
 _TRUST_IN_OVERLAP, _OVERLAP_ROUNDS = 0.85, 8
+_MOST_FOR_OVERLAP = 2.5  # or the last few unmatched concepts would be paired off
 _MAX_TEACHING_ANCHORS = 3000
 _LEAST_SUPPORT = 0.05
 
@@ -105,6 +107,16 @@ def _side(name: str, kb: KnowledgeBase | PathLike) -> Side:
     return side
 
 
+class _Linked(NamedTuple):
+    """What the linkers say."""
+
+    pairs: Pairs  # of concepts that are no anchors' and share no term
+    logits: np.ndarray
+    n_choices: float  # the concepts among which a term was linked
+    rivals: Guesses  # the concepts that some anchors would get if they had no match
+    is_calibrated: bool
+
+
 def _weigh(
     source: Side, target: Side, one_to_one: bool, settings: dict[str, Any]
 ) -> tuple[Pairs, np.ndarray, bool]:
@@ -112,45 +124,25 @@ def _weigh(
     rng = np.random.default_rng(settings["seed"])
     shared, shared_logits = shared_terms(source, target)
     anchors = find_anchors(shared, shared_logits, one_to_one)
-    # Many to one, a target stays open to other sources, and is not asked for a single best.
-    taken = anchors.targets if one_to_one else anchors.targets[:0]
-    open_sources = np.setdiff1d(np.arange(len(source)), anchors.sources)
-    open_targets = np.setdiff1d(np.arange(len(target)), taken)
+    linked = _link(source, target, shared, anchors, one_to_one, rng, settings)
+    shares = compete(linked.pairs, linked.logits + _FIRST_CHOICE, one_to_one)
+    habits = Habits(source, target, anchors).weigh(linked.pairs, shares)
 
-    guesser = Guesser.fit(source, target, anchors, **settings)
-    teaching = rng.permutation(anchors.sources)[:_MAX_TEACHING_ANCHORS]
-    rivals = guesser.guess(teaching, most_terms=1, banned=set(anchors.targets.tolist()))
-    views, is_calibrated = [guesser.guess(open_sources)], guesser.is_calibrated
-    del guesser  # one linker at a time is in memory
-    if one_to_one and len(open_sources):
-        guesser = Guesser.fit(target, source, anchors.flipped, **settings)
-        if guesser.is_calibrated >= is_calibrated:
-            views = views if guesser.is_calibrated == is_calibrated else []
-            views.append(guesser.guess(open_targets).flipped)
-            is_calibrated = guesser.is_calibrated
-        del guesser
-
-    codes = np.concatenate([view.pairs.codes[view.logits > _HOPELESS] for view in views])
-    guessed = Pairs.of_codes(np.setdiff1d(codes, shared.codes))
-    guessed = guessed.take(
-        np.isin(guessed.sources, open_sources) & ~np.isin(guessed.targets, taken)
+    pairs = Pairs.of_codes(np.append(linked.pairs.codes, shared.codes))
+    logits = np.append(_SLOPE * linked.logits + _SHIFT + habits, shared_logits)
+    is_guessed, is_anchor = (
+        np.arange(len(logits)) < len(habits),
+        np.isin(pairs.codes, anchors.codes),
     )
-    linked = np.mean([view.logits_of(guessed) for view in views], axis=0)
-    shares = compete(guessed, linked + _FIRST_CHOICE, one_to_one)
-    logits = _SLOPE * linked + _SHIFT + Habits(source, target, anchors).weigh(guessed, shares)
-
-    pairs = Pairs.of_codes(np.append(guessed.codes, shared.codes))
-    logits, is_guessed = np.append(logits, shared_logits), np.arange(len(pairs.codes)) < len(logits)
-    is_anchor = np.isin(pairs.codes, anchors.codes)
     relatives = Relatives(source.catalogue, target.catalogue)
-    weights = relatives.learn(anchors, rivals.pairs, rivals.shares, rng)
-    pool = math.sqrt(len(source) * len(target)) if one_to_one else len(target)
+    weights = relatives.learn(anchors, linked.rivals.pairs, linked.rivals.shares, rng)
 
-    def overlap_logit(n_matched: float) -> float:
-        """The more of the open concepts have a match, the likelier any guess is."""
-        n_sources, n_targets = len(open_sources), len(open_targets)
-        n_free = (n_sources - n_matched + 1) * (n_targets - n_matched * one_to_one + 1)
-        return _TRUST_IN_OVERLAP * math.log((n_matched + 1) * pool / n_free)
+    def overlap_logit(n_guessed: float) -> float:
+        """The more of the concepts have a match, the likelier any guess is."""
+        n_matched = len(anchors.sources) + n_guessed
+        n_free = (len(source) - n_matched + 1) * (len(target) - n_matched * one_to_one + 1)
+        odds = (n_guessed + 1) * linked.n_choices / n_free
+        return min(_TRUST_IN_OVERLAP * math.log(odds), _MOST_FOR_OVERLAP)
 
     # Anchors support their relatives, and then the matches so found support theirs.
     chances, shift = is_anchor.astype(float), 0.0
@@ -161,4 +153,35 @@ def _weigh(
         for _ in range(_OVERLAP_ROUNDS):
             chances = compete(pairs, logits + support + shift * is_guessed, one_to_one)
             shift = overlap_logit(chances[is_guessed].sum())
-    return pairs, chances, is_calibrated
+    return pairs, chances, linked.is_calibrated
+
+
+def _link(
+    source: Side,
+    target: Side,
+    shared: Pairs,
+    anchors: Pairs,
+    one_to_one: bool,
+    rng: np.random.Generator,
+    settings: dict[str, Any],
+) -> _Linked:
+    """Both ways, unless a target may have several sources or only one way can be learned."""
+    taken = anchors.targets if one_to_one else anchors.targets[:0]
+    open_sources = np.setdiff1d(np.arange(len(source)), anchors.sources)
+    guesser = Guesser.fit(source, target, anchors, **settings)
+    teaching = rng.permutation(anchors.sources)[:_MAX_TEACHING_ANCHORS]
+    rivals = guesser.guess(teaching, most_terms=1, banned=set(anchors.targets.tolist()))
+    views, is_calibrated = [(guesser.guess(open_sources), len(target))], guesser.is_calibrated
+    del guesser  # one linker at a time is in memory
+    if one_to_one and len(open_sources):
+        guesser = Guesser.fit(target, source, anchors.flipped, **settings)
+        if guesser.is_calibrated and not is_calibrated:
+            views, is_calibrated = [], True
+        if guesser.is_calibrated == is_calibrated:
+            open_targets = np.setdiff1d(np.arange(len(target)), taken)
+            views.append((guesser.guess(open_targets).flipped, len(source)))
+    codes = np.concatenate([view.pairs.codes[view.logits > _HOPELESS] for view, _ in views])
+    pairs = Pairs.of_codes(np.setdiff1d(codes, shared.codes))
+    pairs = pairs.take(np.isin(pairs.sources, open_sources) & ~np.isin(pairs.targets, taken))
+    logits = np.mean([view.logits_of(pairs) for view, _ in views], axis=0)
+    return _Linked(pairs, logits, geometric_mean(n for _, n in views), rivals, is_calibrated)

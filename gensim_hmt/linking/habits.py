@@ -10,8 +10,10 @@ from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
+from rapidfuzz.distance import OSA
 
 from gensim_hmt.linking.anchors import Pairs, Side
+from gensim_hmt.text.contrasts import Contrasts
 
 Words = frozenset[str]
 Difference = tuple[Words, Words]  # what only the source's term has, and only the target's
@@ -19,6 +21,8 @@ Difference = tuple[Words, Words]  # what only the source's term has, and only th
 # Weights for the log of how often a difference is found: between unmatched concepts, between
 # synonyms, and between two concepts of one terminology.
 _REPEATED, _SYNONYMOUS, _DISTINCT = 2.5, 2.0, -1.15
+_OPPOSED, _RESPELLED = -4.0, 3.0
+_LEAST_RESPELLED = 6  # letters of the longer word; ileum is not ilium
 _MAX_TERMS = 8  # of a concept
 _MAX_DIFFERING = 2  # words, on each side
 _MAX_LOOKED_AT = 1000  # terms, for a difference
@@ -28,7 +32,7 @@ class Habits:
     """The concepts of both sides are numbered in one row, where an anchor's two have one number."""
 
     def __init__(self, source: Side, target: Side, anchors: Pairs) -> None:
-        self._sides = source, target
+        self._sides, self._contrasts = (source, target), Contrasts.from_user()
         numbers = np.arange(len(source)) + len(target)
         numbers[anchors.sources] = anchors.targets
         self._holders: dict[Words, list[int]] = defaultdict(list)
@@ -57,7 +61,21 @@ class Habits:
         n_same, n_apart = np.array([counts[each] for each in differences]).reshape(-1, 2).T
         n_others = np.array([repeats[each] if each else 0 for each in differences]) - shares
         repeated = _REPEATED * np.log1p(n_others.clip(0) / (1 + n_apart))
-        return repeated + _SYNONYMOUS * np.log1p(n_same) + _DISTINCT * np.log1p(n_apart)
+        seen = _SYNONYMOUS * np.log1p(n_same) + _DISTINCT * np.log1p(n_apart)
+        plain = np.array([self._at_sight(*each) if each else 0 for each in differences])
+        return seen + plain + repeated * (plain >= 0)
+
+    def _at_sight(self, own: Words, theirs: Words) -> float:
+        """Siblings such as types 1 and 2 agree in all else, and would pass for a match."""
+        are_numbered = all(any(map(str.isdigit, words)) for words in (own, theirs))
+        if are_numbered or self._contrasts.find(sorted(own), sorted(theirs)):
+            return _OPPOSED
+        if len(own) != 1 or len(theirs) != 1:
+            return 0
+        first, second = *own, *theirs
+        if (length := max(len(first), len(second))) == 1 and (first + second).isascii():
+            return _OPPOSED
+        return _RESPELLED if length >= _LEAST_RESPELLED and OSA.distance(first, second) == 1 else 0
 
     def _compare(self, source: int, target: int) -> Difference | None:
         """How their two nearest terms differ, if that is in a few words."""
