@@ -26,16 +26,25 @@ PACKAGES = {
 GNU_FLAGS = ["-O3", "-g0", "-fopenmp-simd", "-fno-trapping-math", "-fno-math-errno", "-fno-wrapv"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-O1"] * SANITIZED
 
+# Cython's own support code is compiled once, in this module, rather than in every kernel.
+SHARED = "gensim_hmt.common._cython"
+MODULES = {
+    f"gensim_hmt.{PACKAGES[source.stem]}.{source.stem}": source.as_posix()
+    for source in sorted(SOURCES.glob("*.pyx"))
+} | {SHARED: "_cython.c"}
+
 extensions = [
     Extension(
-        f"gensim_hmt.{PACKAGES[source.stem]}.{source.stem}",
-        [source.as_posix()],
+        name,
+        [source],
         include_dirs=[str(SOURCES)],
         depends=[header.as_posix() for header in sorted(SOURCES.glob("*.h"))],
-        extra_compile_args=[] if sys.platform == "win32" else GNU_FLAGS + SANITIZERS,
+        extra_compile_args=[]
+        if sys.platform == "win32"
+        else GNU_FLAGS + ["-O1"] * CHECKED + SANITIZERS,
         extra_link_args=SANITIZERS,
     )
-    for source in sorted(SOURCES.glob("*.pyx"))
+    for name, source in MODULES.items()
 ]
 
 # Separate folders, so that neither build reuses the other's files.
@@ -44,6 +53,7 @@ setup(
     ext_modules=cythonize(
         extensions,
         build_dir=build_folder,
+        shared_utility_qualified_name=SHARED,
         include_path=[str(SOURCES)],
         compiler_directives={
             "language_level": 3,

@@ -45,10 +45,10 @@ def main() -> None:
         kb = multiply(real, n_terms)
         finder = SynonymFinder(kb=kb, progress=True)
         for job in (finder.fit, finder.mine):
-            started = time.perf_counter()
+            started = time.process_time()
             job()
-            seconds, peak = time.perf_counter() - started, resource.getrusage(0).ru_maxrss / 1e6
-            report(f"{job.__name__}, {len(kb):,} terms", seconds=seconds, peak_gb=peak)
+            seconds, peak = time.process_time() - started, resource.getrusage(0).ru_maxrss / 1e6
+            report(f"{job.__name__}, {len(kb):,} terms", cpu_seconds=seconds, peak_gb=peak)
     report(
         "recall for real terms", **recall_in_cells(finder.wv.vectors, np.arange(0, len(real), 200))
     )

@@ -48,14 +48,13 @@ def read_dictionary(data: Path, folder: Path) -> KnowledgeBase:
 
 
 def ids_by_alternative(kb: KnowledgeBase) -> dict[str, str]:
-    """A dictionary's id may list several, of which the labels give one. The first concept wins."""
-    return {part: id_ for id_ in reversed(list(kb.concepts)) for part in id_.split("|")} | {
-        id_: id_ for id_ in kb.concepts
-    }
+    """A dictionary's id may list several, of which a label gives one. The largest concept wins."""
+    by_size = sorted(kb.concepts, key=lambda id_: len(kb.concepts[id_].terms))
+    return {part: id_ for id_ in by_size for part in id_.split("|")} | {id_: id_ for id_ in by_size}
 
 
 def examples_of(rows: list[dict[str, str]], kb: KnowledgeBase) -> list[tuple[str, list[str]]]:
-    """Labels that the dictionary lacks are dropped, and so are mentions that came split."""
+    """Labels that the dictionary lacks are dropped."""
     ids, examples = ids_by_alternative(kb), []
     for row in rows:
         labels = [part for each in row["concepts"].split("+") for part in each.split("|")]

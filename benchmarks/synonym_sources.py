@@ -6,6 +6,7 @@ Run vectors.py first. Needs the `transformers` extra.
 from shared import cached, make_parser, report  # isort: skip
 
 import pickle
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -26,12 +27,16 @@ def keep_some_concepts(kb: KnowledgeBase, n_concepts: int) -> KnowledgeBase:
     return KnowledgeBase(rows)
 
 
-def remember_encodings(path: Path) -> None:
-    """Have the pretrained encoder read each term once, for all the finders of all runs."""
+def remember_encodings() -> None:
+    """Have each pretrained encoder read a term once, for all the fits of all runs."""
     encode = PretrainedEncoder._encode
-    known = pickle.loads(path.read_bytes()) if path.exists() else {}
+
+    @cache
+    def load(path: Path) -> dict[str, np.ndarray]:
+        return pickle.loads(path.read_bytes()) if path.exists() else {}
 
     def remembering(encoder: PretrainedEncoder, texts: list[str]) -> np.ndarray:
+        known = load(path := cached(f"{Path(encoder.name).name}.pickle"))
         if new := [text for text in texts if text not in known]:
             known.update(zip(new, encode(encoder, new), strict=True))
             path.write_bytes(pickle.dumps(known))
@@ -47,7 +52,7 @@ def main() -> None:
     parser.add_argument("--sources", nargs="+", default=["nothing", "vectors", "encoder"])
     parser.add_argument("--encoder", default=MINILM)
     args = parser.parse_args()
-    remember_encodings(cached(f"{Path(args.encoder).name}.pickle"))
+    remember_encodings()
     judge = Judge(args.data, args.language, args.split)
     model = HMTWord2Vec.load(cached(f"{args.language}.hmt"), mmap="r")
     sources = {"nothing": {}, "vectors": {"model": model}, "encoder": {"encoder": args.encoder}}

@@ -81,10 +81,12 @@ def features(index, first, second):
 
 def both(a, b, **measures):
     """Each measure takes a side, and the other."""
-    return {
-        f"{name}_{pick.__name__}": pick(measure(a, b), measure(b, a))
-        for (name, measure), pick in product(measures.items(), (min, max))
-    }
+    found = {}
+    for name, measure in measures.items():
+        x, y = measure(a, b), measure(b, a)
+        ends = {"first": x, "second": y, "min": min(x, y), "max": max(x, y)}
+        found |= {f"{name}_{end}": value for end, value in ends.items()}
+    return found
 
 
 def share(part, whole, if_none=0):

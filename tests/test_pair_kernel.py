@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from gensim_hmt.embedding._passes import VARIANTS
 from gensim_hmt.terms._pairs import N_EDIT_WEIGHTS, SECTIONS, Comparer
-from gensim_hmt.terms.features import COMPILED
+from gensim_hmt.terms.features import COMPILED, DIRECTED
 
 WORDS = """
     left right upper lower to of the non toxic nontoxic hypertension hypotension kidney renal cyst
@@ -115,6 +115,14 @@ def test_terms_of_the_terminology_with_a_query_that_stays(index):
     rows = np.random.default_rng(0).integers(len(index), size=(30, 2))
     rows[:, 0] = np.repeat(rows[:10, 0], 3)
     assert_like_twin(index, rows.tolist())
+
+
+def test_directed_features_say_which_string_they_are_of(index):
+    first, second = np.random.default_rng(0).integers(len(index), size=(2, 20))
+    table = comparer_of(index).tabulate(first, second, range(len(SECTIONS)), directed=True)
+    for found, a, b in zip(table.tolist(), first, second, strict=True):
+        wanted = twin.features(index, a, b)
+        assert found == pytest.approx([wanted[name] for name in DIRECTED], abs=1e-4)
 
 
 def test_a_section_alone_gives_what_it_gives_among_the_others(index):

@@ -24,14 +24,33 @@ _LEAST_LOGIT = -7.0
 _N_RIVALS = 6
 
 
+def _spell_items(ranker: Ranker, phrase: str) -> list[list[str]]:
+    """For each item of a compound, the item and its completions. Other phrases have none."""
+    items = [tile for item in items_of(phrase) for tile in tiles_of(item, ranker.index.exact.holds)]
+    return [[item, *completions(items, i)] for i, item in enumerate(items) if len(items) > 1]
+
+
+def _distinct(hits: Sequence[Hit]) -> list[Hit]:
+    firsts: dict[int, Hit] = {}
+    for hit in hits:
+        firsts.setdefault(hit.concept, hit)
+    return list(firsts.values())
+
+
+def choose_exactly(ranker: Ranker, phrase: str, threshold: float) -> list[Hit]:
+    """The concepts of a compound if every item is an exact match, or else none."""
+    hits = []
+    for texts in _spell_items(ranker, phrase):
+        found = [hit for text in reversed(texts) for hit in ranker.match(text)[0][:1]]
+        if not found:
+            return []
+        hits.append(found[0])
+    return [hit for hit in _distinct(hits) if hit.probability >= threshold]
+
+
 def choose_by_rule(ranker: Ranker, phrases: Sequence[str], threshold: float) -> list[list[Hit]]:
     """The concepts of a phrase's items if they are surer than the whole's, which is one or none."""
-    holds = ranker.index.exact.holds
-    spellings = []
-    for phrase in phrases:
-        items = [tile for item in items_of(phrase) for tile in tiles_of(item, holds)]
-        items = items if len(items) > 1 else []
-        spellings.append([[item, *completions(items, i)] for i, item in enumerate(items)])
+    spellings = [_spell_items(ranker, phrase) for phrase in phrases]
     texts = list(dict.fromkeys([*phrases, *(t for each in spellings for ts in each for t in ts)]))
     best = dict(zip(texts, ranker.rank(texts, 1), strict=True))
 
@@ -44,7 +63,7 @@ def choose_by_rule(ranker: Ranker, phrases: Sequence[str], threshold: float) -> 
     for phrase, items in zip(phrases, spellings, strict=True):
         whole = [hit for hit in best[phrase] if hit.probability >= threshold]
         hits = [hit for hit in map(best_of, items) if hit and hit.probability >= threshold]
-        distinct = list({hit.concept: hit for hit in reversed(hits)}.values())[::-1]
+        distinct = _distinct(hits)
         mean = sum(hit.probability for hit in hits) / max(len(items), 1)
         # A term for all of the phrase beats terms for its parts, but one for a part does not.
         is_partial = not whole or whole[0].concept in {hit.concept for hit in hits}

@@ -16,8 +16,18 @@ from gensim_hmt.linking.lessons import N_FOLDS, Example, Lessons, StandIns
 from gensim_hmt.linking.parts import find_endings
 from gensim_hmt.linking.ranking import Ranker
 from gensim_hmt.linking.scoring import Scorer
+from gensim_hmt.linking.slips import mistyped, padded
 from gensim_hmt.linking.teaching import ExampleTeacher, synonyms_without
-from gensim_hmt.linking.training import Fold, Question, train_chooser, train_scorers
+from gensim_hmt.linking.training import (
+    EXAMPLE,
+    PART,
+    SLIP,
+    STAND_IN,
+    Fold,
+    Question,
+    train_chooser,
+    train_scorers,
+)
 from gensim_hmt.terms.encoders import NgramEncoder
 from gensim_hmt.terms.fitting import LEAST_SYNONYM_SETS, Sources, count_grams
 from gensim_hmt.terms.teaching import Teacher
@@ -28,6 +38,7 @@ LEAST_QUESTIONS = 100
 LEAST_COMPOUNDS = 100
 _SYNONYM_EPOCHS, _EXAMPLE_EPOCHS, _LAST_EPOCHS = 3, 3, 1
 _MAX_QUESTIONS = 6000  # of a fold
+_MISTYPED, _PADDED = 0.08, 0.15  # for each stand-in or example
 
 
 def fit_ranker(
@@ -74,16 +85,14 @@ def fit_ranker(
             index = ConceptIndex(
                 catalogue, choices, texts, teacher.encode(encoder, None, 1), is_hidden
             )
-            fold = Fold.ask(index, _questions(lessons, stand_ins, strings, number, rng))
+            fold = Fold.ask(index, _questions(lessons, stand_ins, catalogue, number, rng))
             steps.advance()
             return fold
 
         jobs = enumerate(rng.spawn(N_FOLDS))
         folds = list(filter(None, map_on_threads(ask_fold, jobs, workers, steps.stop)))
-        is_learnable = (
-            len(folds) == N_FOLDS
-            and sum(int(f.found.concepts.maxima(f.labels).sum()) for f in folds) >= LEAST_QUESTIONS
-        )
+        n_answered = sum(fold.n_answered for fold in folds)
+        is_learnable = len(folds) == N_FOLDS and n_answered >= LEAST_QUESTIONS
         if is_learnable:
             start = NgramEncoder.mean_of([fold.index.engine.encoder for fold in folds])
         index_rng, scorer_rng = rng.spawn(2)
@@ -110,7 +119,7 @@ def fit_ranker(
         )
         steps.advance()
         ranker = Ranker(index, scorer, index.exact.fit_doubt())
-        wholes = [[q for q in fold.questions if q.is_example and q.is_whole] for fold in folds]
+        wholes = [[q for q in fold.questions if q.kind == EXAMPLE] for fold in folds]
         if (
             min(sum(len(q.concepts) > 1 for q in each) for each in wholes) * N_FOLDS
             < LEAST_COMPOUNDS
@@ -126,7 +135,7 @@ def fit_ranker(
 def _questions(
     lessons: Lessons,
     stand_ins: StandIns,
-    strings: Sequence[str],
+    catalogue: Catalogue,
     fold: int,
     rng: np.random.Generator,
 ) -> list[Question]:
@@ -134,8 +143,21 @@ def _questions(
     entries = zip(
         choices.phrases.tolist(), choices.concepts.tolist(), choices.counts.tolist(), strict=True
     )
-    questions = [Question(lessons.phrases[p], tuple(c), True, n > 0) for p, c, n in entries]
+    questions = [
+        Question(lessons.phrases[p], tuple(c), EXAMPLE if n else PART) for p, c, n in entries
+    ]
     is_here = stand_ins.fold_of_term[stand_ins.rows] == fold
     pairs = zip(stand_ins.rows[is_here].tolist(), stand_ins.concepts[is_here].tolist(), strict=True)
-    questions += [Question(strings[row], (concept,), False, True) for row, concept in pairs]
+    terms = catalogue.kb.terms
+    held = [(terms[row], concept) for row, concept in pairs]
+    n_slips = int((_MISTYPED + _PADDED) * (len(questions) + len(held)))
+    questions += [Question(term, (concept,), STAND_IN) for term, concept in held]
+    for place in rng.integers(len(catalogue.terms.items), size=n_slips).tolist():
+        concept = int(np.searchsorted(catalogue.terms.starts, place, "right")) - 1
+        term = terms[catalogue.terms.items[place]]
+        if rng.random() < _MISTYPED / (_MISTYPED + _PADDED):
+            questions.append(Question(mistyped(term, rng), (concept,), SLIP))
+        elif held:
+            term, concept = held[rng.integers(len(held))] if rng.random() < 0.5 else (term, concept)
+            questions.append(Question(padded(term, terms, rng), (concept,), SLIP))
     return [questions[i] for i in rng.permutation(len(questions))[:_MAX_QUESTIONS]]

@@ -10,7 +10,7 @@ from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.blocks import blocks, map_on_threads
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.linking.catalogue import Catalogue
-from gensim_hmt.linking.choosing import Chooser, choose_by_rule
+from gensim_hmt.linking.choosing import Chooser, choose_by_rule, choose_exactly
 from gensim_hmt.linking.index import N_CANDIDATES, ConceptIndex, Texts, keys_for
 from gensim_hmt.linking.links import Link
 from gensim_hmt.linking.ranking import Hit, Ranker
@@ -54,11 +54,14 @@ class PhraseLinker:
         def assign_block(block: list[str]) -> list[list[Hit]]:
             matched = {phrase: self._assign_exactly(phrase, threshold) for phrase in block}
             rest = [phrase for phrase, hits in matched.items() if hits is None]
-            if self.chooser is None or not rest:
-                chosen = choose_by_rule(self.ranker, rest, least)
+            if self.chooser is not None and rest:
+                weighed = self.chooser.weigh(self.ranker, rest)
+                matched.update((p, _likely(h, least)) for p, h in zip(rest, weighed, strict=True))
+                # The chooser knows only phrases like its examples, but terms in a row are plain.
+                rest = [phrase for phrase in rest if not matched[phrase]]
+                matched.update((p, choose_exactly(self.ranker, p, least)) for p in rest)
             else:
-                chosen = [_likely(hits, least) for hits in self.chooser.weigh(self.ranker, rest)]
-            matched.update(zip(rest, chosen, strict=True))
+                matched.update(zip(rest, choose_by_rule(self.ranker, rest, least), strict=True))
             return [hits or [] for hits in matched.values()]
 
         return self._each(phrases, assign_block, _PAIRS_AT_ONCE // N_CANDIDATES // 2)

@@ -18,17 +18,20 @@ from gensim_hmt.terms.perceptron import Perceptron
 AT_MOST = {"contrast.opposed": -2.2, "contrast.swapped": -2.2}
 # For each feature of the unlearned score, its weight and the value at which it says nothing.
 _UNLEARNED = {
-    "spelling.tfidf": (8.0, 0.55),
-    "concept.centre": (4.0, 0.55),
-    "spelling.common_second": (6.0, 0.8),
-    "spelling.common_first": (2.0, 0.7),
-    "unshared.none": (2.0, 0.0),
-    "contrast.conflict": (-1.5, 0.0),
+    "spelling.tfidf": (7.0, 0.55),
+    "spelling.inverted": (5.0, 0.6),
+    "spelling.covered_second": (2.5, 0.7),
+    "unshared.learned_best": (4.0, 0.0),
+    "contrast.conflict": (-0.5, 0.0),
     "contrast.numbers_second": (-1.5, 0.0),
-    "contrast.minimal": (-2.0, 0.0),
+    "contrast.minimal": (-4.5, 0.0),
     "example.tfidf": (3.0, 0.0),
 }
-_UNLEARNED_PRETRAINED = {"spelling.tfidf": (3.0, 0.55), "pretrained.cosine": (18.0, 0.75)}
+_UNLEARNED_PRETRAINED = {
+    "spelling.tfidf": (3.0, 0.55),
+    "spelling.inverted": (2.0, 0.6),
+    "pretrained.cosine": (15.0, 0.78),
+}
 
 
 @dataclass(frozen=True)

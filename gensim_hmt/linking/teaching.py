@@ -17,7 +17,7 @@ from gensim_hmt.terms.neighbours import Pool, Search
 from gensim_hmt.terms.table import TermTable
 from gensim_hmt.terms.teaching import Pupil
 
-_PASSES = 3  # over each example in an epoch, beside a stand-in's one
+_PASSES = 2  # over each example in an epoch, beside a stand-in's one
 _MAX_ANCHORS = 60_000
 _TO_TERM = 0.5  # how often an anchor's synonym is a term, if it could be another example
 _N_LOOKALIKES = 12

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,18 +23,27 @@ from gensim_hmt.terms.perceptron import Perceptron
 
 # So many of the phrases are linked again with their concepts taken away, to teach what that looks
 # like. It is the share of phrases with no concept that the probabilities expect.
-MISSING_SHARE = 0.15
+_MISSING_SHARE = 0.15
+# Examples with several concepts show how many to give, so there they are trusted more.
+_MISSING_SHARE_OF_CHOICES = 0.04
 ENOUGH_EXAMPLES = 200  # for their ways to be told from the stand-ins'
 _PHRASES_AT_ONCE = 1024
-_WORD_PASSES, _WORD_RATE, _LEAST_ERROR = 2, 0.2, 0.01
+_WORD_PASSES, _WORD_RATE, _LEAST_ERROR = 2, 0.15, 0.01
+_HIDDEN, _EPOCHS = (64, 32), 5
 _FAR_BEHIND, _KEPT_FAR = -6.0, 0.2
+
+# A whole example, a part of one, a held-out term, or a term that was written carelessly.
+EXAMPLE, PART, STAND_IN, SLIP = range(4)
 
 
 class Question(NamedTuple):
     phrase: str
     concepts: tuple[int, ...]
-    is_example: bool  # or else a stand-in
-    is_whole: bool  # or else a part of an example
+    kind: int
+
+    @property
+    def is_example(self) -> bool:
+        return self.kind in (EXAMPLE, PART)
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,12 @@ class Fold:
     questions: Sequence[Question]
     found: Candidates
     labels: NDArray[np.bool_]
+
+    @property
+    def n_answered(self) -> int:
+        """How many real phrases have their concept among their candidates."""
+        is_real = np.array([question.kind != SLIP for question in self.questions])
+        return int(np.sum(self.found.concepts.maxima(self.labels) & is_real))
 
     @classmethod
     def ask(cls, index: ConceptIndex, questions: Sequence[Question]) -> "Fold | None":
@@ -130,7 +146,7 @@ def _learn_words(folds: Sequence[Fold], rng: np.random.Generator) -> Floats:
 def _fill_sheet(fold: Fold, word_weights: Floats, rng: np.random.Generator) -> _Sheet:
     found, owners = fold.found, fold.found.concepts.owners
     sums = found.clues(fold.index.texts.tokens).score(word_weights)
-    is_kept = _draw_missing(len(fold.questions), rng)[owners] & ~fold.labels
+    is_kept = _draw_missing(len(fold.questions), _MISSING_SHARE, rng)[owners] & ~fold.labels
     is_example = np.array([question.is_example for question in fold.questions])[owners]
     missing = found.keeping(is_kept)
     first, second = found.completed(sums), missing.completed(sums[is_kept])
@@ -140,8 +156,8 @@ def _fill_sheet(fold: Fold, word_weights: Floats, rng: np.random.Generator) -> _
     return _Sheet(Lists.joined([found.concepts, missing.concepts]), columns, labels)
 
 
-def _draw_missing(n_phrases: int, rng: np.random.Generator) -> NDArray[np.bool_]:
-    return rng.random(n_phrases) < MISSING_SHARE / (1 - MISSING_SHARE)
+def _draw_missing(n_phrases: int, share: float, rng: np.random.Generator) -> NDArray[np.bool_]:
+    return rng.random(n_phrases) < share / (1 - share)
 
 
 def _varying(sheets: Sequence[Columns]) -> list[str]:
@@ -182,9 +198,6 @@ def _cross_train(
     return [perceptron for perceptron, _ in trained], [logits for _, logits in trained]
 
 
-_HIDDEN, _EPOCHS = (64, 32), 5
-
-
 def _mean_of(perceptrons: Sequence[Perceptron], slope: float, shift: float) -> list[Perceptron]:
     return [each.scaled(slope / len(perceptrons), shift / len(perceptrons)) for each in perceptrons]
 
@@ -205,9 +218,7 @@ def train_chooser(
     """Each ranker never learned from its own questions."""
     jobs = []
     for fold, own in enumerate(questions):
-        again = [
-            q for q, is_drawn in zip(own, _draw_missing(len(own), rng), strict=True) if is_drawn
-        ]
+        again = compress(own, _draw_missing(len(own), _MISSING_SHARE_OF_CHOICES, rng))
         asked = [*((q, ()) for q in own), *((q, q.concepts) for q in again)]
         jobs += [(fold, asked[block]) for block in blocks(len(asked), _PHRASES_AT_ONCE // 4)]
 
