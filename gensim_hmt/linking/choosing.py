@@ -13,6 +13,7 @@ from gensim_hmt.common.arrays import Floats
 from gensim_hmt.linking.features import Columns, as_table, compare, leads
 from gensim_hmt.linking.parts import KINDS, Part, completions, items_of, parts_of, tiles_of
 from gensim_hmt.linking.ranking import Banned, Hit, Ranker
+from gensim_hmt.linking.scoring import bounded
 from gensim_hmt.terms.lists import Lists
 from gensim_hmt.terms.neighbours import dot_pairs
 from gensim_hmt.terms.perceptron import Perceptron
@@ -101,6 +102,7 @@ class Chooser:
         logits = np.sum([each.logits(table) for each in self.first], axis=0)
         table = as_table(beside_rivals(ranker, found, logits), self.second_names)
         logits = np.sum([each.logits(table) for each in self.second], axis=0)
+        logits = bounded(logits, found.columns, ranker.scorer.at_most)
         chances = expit(logits.astype(np.float64)).tolist()
         fields = found.concepts.items.tolist(), chances, logits.tolist(), found.terms
         hits = (Hit(*each, False) for each in zip(*fields, strict=True))

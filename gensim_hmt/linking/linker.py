@@ -29,7 +29,7 @@ from gensim_hmt.linking.examples import (
 from gensim_hmt.linking.explanation import LinkExplanation, explain_link
 from gensim_hmt.linking.fitting import fit_ranker
 from gensim_hmt.linking.links import Annotation, Link
-from gensim_hmt.linking.phrases import THRESHOLD, PhraseLinker
+from gensim_hmt.linking.phrases import PhraseLinker
 from gensim_hmt.linking.ranking import Hit
 from gensim_hmt.linking.wording import WORDING
 from gensim_hmt.terms.calibration import threshold_for
@@ -126,7 +126,7 @@ class ConceptLinker:
             workers=self._workers,
             progress=self._progress,
         )
-        phrases = PhraseLinker(ranker, chooser, THRESHOLD, self._workers)
+        phrases = PhraseLinker.of(ranker, chooser, self._workers)
         self._fitted = Annotator.fit(phrases, checked, annotated, self._cues, self._wording)
         return self
 

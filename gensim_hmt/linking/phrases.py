@@ -20,7 +20,10 @@ from gensim_hmt.terms.index import Segment
 from gensim_hmt.terms.lists import Lists
 from gensim_hmt.text.spelling import pieces_of
 
-THRESHOLD = 0.4
+# The least that `assign` accepts by default. A chooser's examples showed how many concepts to give,
+# but without one, only a high bar keeps out the neighbours of a concept that is missing.
+_THRESHOLD, _THRESHOLD_OF_CHOOSER, _THRESHOLD_UNLEARNED = 0.8, 0.35, 0.5
+_SPLIT_ODDS = 0.4
 _PAIRS_AT_ONCE = 256 * N_CANDIDATES
 
 
@@ -32,6 +35,11 @@ class PhraseLinker:
     chooser: Chooser | None
     threshold: float
     workers: int
+
+    @classmethod
+    def of(cls, ranker: Ranker, chooser: Chooser | None, workers: int) -> Self:
+        threshold = _THRESHOLD if len(ranker.scorer.curve) else _THRESHOLD_UNLEARNED
+        return cls(ranker, chooser, _THRESHOLD_OF_CHOOSER if chooser else threshold, workers)
 
     @property
     def catalogue(self) -> Catalogue:
@@ -54,14 +62,12 @@ class PhraseLinker:
         def assign_block(block: list[str]) -> list[list[Hit]]:
             matched = {phrase: self._assign_exactly(phrase, threshold) for phrase in block}
             rest = [phrase for phrase, hits in matched.items() if hits is None]
-            if self.chooser is not None and rest:
-                weighed = self.chooser.weigh(self.ranker, rest)
-                matched.update((p, _likely(h, least)) for p, h in zip(rest, weighed, strict=True))
-                # The chooser knows only phrases like its examples, but terms in a row are plain.
-                rest = [phrase for phrase in rest if not matched[phrase]]
-                matched.update((p, choose_exactly(self.ranker, p, least)) for p in rest)
+            if self.chooser is None or not rest:
+                chosen = choose_by_rule(self.ranker, rest, least)
             else:
-                matched.update(zip(rest, choose_by_rule(self.ranker, rest, least), strict=True))
+                weighed = zip(rest, self.chooser.weigh(self.ranker, rest), strict=True)
+                chosen = [self._assign_weighed(*each, threshold) for each in weighed]
+            matched.update(zip(rest, chosen, strict=True))
             return [hits or [] for hits in matched.values()]
 
         return self._each(phrases, assign_block, _PAIRS_AT_ONCE // N_CANDIDATES // 2)
@@ -105,6 +111,17 @@ class PhraseLinker:
             hit for hit in hits if hit.concept in answer and hit.probability >= (threshold or 0)
         ]
 
+    def _assign_weighed(self, phrase: str, hits: list[Hit], threshold: float | None) -> list[Hit]:
+        least = self.threshold if threshold is None else threshold
+        chosen = [hit for hit in hits if hit.probability >= least]
+        # The chooser knows only phrases like its examples, but terms in a row are plain to all.
+        plain = choose_exactly(self.ranker, phrase, least)
+        if {hit.concept for hit in chosen} < {hit.concept for hit in plain}:
+            return plain
+        # Candidates may split the odds, though one of them is likely to be right.
+        is_split = threshold is None and sum(hit.probability for hit in hits[:5]) >= _SPLIT_ODDS
+        return chosen or hits[: int(is_split)]
+
     def _each(
         self, phrases: Sequence[str], job: Callable[[list[str]], list[list[Hit]]], size: int
     ) -> list[list[Hit]]:
@@ -113,7 +130,3 @@ class PhraseLinker:
         parts = (distinct[block] for block in blocks(len(distinct), size))
         answers = (hits for part in map_on_threads(job, parts, self.workers) for hits in part)
         return list(map(dict(zip(distinct, answers, strict=True)).__getitem__, phrases))
-
-
-def _likely(hits: list[Hit], threshold: float) -> list[Hit]:
-    return [hit for hit in hits if hit.probability >= threshold]
