@@ -105,6 +105,10 @@ def thin_ontology(text):
 def test_demo(folder, monkeypatch):
     (folder / "hp.obo").write_text(thin_ontology(find_ontology().read_text("utf-8")), "utf-8")
     monkeypatch.setitem(find_ontology.__globals__, "find_ontology", lambda: folder / "hp.obo")
+    # Fitting a linker to all of even this ontology would take as long as the rest of the demo.
+    few = KnowledgeBase([("Seizure", "HP:0001250"), ("Vomiting", "V"), ("Throwing up", "V")])
+    link = find_ontology.__globals__["_link"]
+    monkeypatch.setitem(find_ontology.__globals__, "_link", lambda _, output: link(few, output))
     result = json.loads(run("demo --json").stdout)
     types = {example["term"]: example["types"][0][0] for example in result["vectors"]}
     assert "nervous system" in types["Seizure"]
@@ -113,7 +117,7 @@ def test_demo(folder, monkeypatch):
     scores = result["synonyms"]["scores"]
     assert scores["SynonymFinder"]["p@1"] > scores["TF-IDF"]["p@1"] + 0.05
     assert Path("hpo-demo/synonyms.txt").stat().st_size
-    assert any(result["links"]["phrases"].values())
+    assert result["links"]["phrases"]["weak muscles, throwing up"][0]["name"] == "Vomiting"
     denied = [each["name"] for each in result["links"]["annotations"] if each["negated"]]
     assert denied == ["Seizure"]
     assert run("link terms hpo-demo/linker.hmt fits").exit_code == 0

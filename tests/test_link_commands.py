@@ -265,6 +265,7 @@ def test_ids_are_told_from_the_separators_that_they_hold(ids, separator):
         ("text,code\na,C0,C1", "line 2: the row has more cells"),
         ("text,code\na,", "no phrase has a known concept"),
         ("a,b\nx,C0", "no column of concepts. Its columns are 'a', 'b'"),
+        ("text,dx,concept,name,probability\nwell,colera,001,cholera,1", "in 'text' or 'dx'"),
         ("a,b,code\nx,y,C0", "no column of phrases"),
         ("text,concept,linked_concept\nx,C0,C1", "may be in 'concept' or 'linked_concept'"),
     ],

@@ -24,7 +24,7 @@ HIDDEN_SHARE = 0.2
 EXAMPLES = ("Seizure", "Retina", "Anemia", "Femur")
 QUERY = "Clouding of the lens, with seizures and cardiomyopathy"
 QUERY_FACETS = ("the eye", "the nervous system", "the cardiovascular system")
-LAY_PHRASES = ("tiny jaw", "yellowish skin", "can't hear well", "bad headaches and a curved spine")
+LAY_PHRASES = ("yellowish skin", "always tired", "trouble swallowing", "weak muscles, throwing up")
 SENTENCE = "The boy has short fingers and poor muscle tone, but no seizures."
 
 
@@ -75,7 +75,7 @@ def demo(output: Path, as_json: bool) -> None:
     _print_searches(result["facets"])
     click.echo(f'\nTry: gensim-hmt similar {output / "model.hmt"} "short stature"')
     click.echo(f'     gensim-hmt synonyms suggest {output / "finder.hmt"} "tiny jaw"')
-    click.echo(f'     gensim-hmt link terms {output / "linker.hmt"} "droopy eyelids" --explain')
+    click.echo(f'     gensim-hmt link terms {output / "linker.hmt"} "weak muscles" --explain')
     click.echo(f'     gensim-hmt facets search {output / "index.hmt"} "blurred vision"')
     _offer_workbench(output)
 

@@ -84,13 +84,8 @@ def evaluate(
         from gensim_hmt.evaluation.linkers import evaluate_linker
 
         loaded = load_linker(linker, linking.pop("encoder"), options["workers"])
-        reading = {"encoding": encoding, "text_field": text_field}
-        _show(
-            evaluate_linker(loaded, corpus, progress=True, **reading, **linking),
-            page,
-            figures,
-            as_json,
-        )
+        linking |= {"encoding": encoding, "text_field": text_field, "progress": True}
+        _show(evaluate_linker(loaded, corpus, **linking), page, figures, as_json)
         return
     assert kb is not None
     if not options["quick"]:

@@ -214,7 +214,7 @@ def _score_documents(
     kb, texts = linker.kb, [text for text, _ in documents]
     gold = [{(a, b, id_) for a, b, ids in spans for id_ in ids} for _, spans in documents]
     found, tokenizer = linker.annotate_many(texts, threshold=threshold), Tokenizer(kb)
-    answers = {
+    answers: dict[str, list[set]] = {
         "linker": [{(each.start, each.end, each.concept) for each in some} for some in found],
         "exact": [
             {(m.start, m.end, _ids_of_term(kb, m.terms[0])[0]) for m in tokenizer.mentions(text)}

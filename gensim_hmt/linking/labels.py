@@ -13,7 +13,7 @@ from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.knowledge.formats.grid import Grid, is_named, read_grid
 from gensim_hmt.knowledge.formats.layout import best_named, header_key
 from gensim_hmt.linking.linker import ConceptLinker
-from gensim_hmt.linking.tables import ADDED, PREFIX, UNSURE
+from gensim_hmt.linking.tables import ADDED, PREFIX, UNMATCHED, UNSURE
 from gensim_hmt.text.spelling import MAX_TERM_LENGTH
 
 logger = logging.getLogger(__name__)
@@ -97,7 +97,7 @@ def read_labels(
         logger.warning(message, source.name, len(unusable), unusable[0], MAX_TERM_LENGTH)
     if not any(ids for _, ids in pairs):
         raise source.error(f"no phrase has a known concept in {grid.names[of_concepts]!r}.")
-    _warn_of_unsure(grid)
+    _warn_of_unchecked(grid)
     return Labels(pairs, grid.names[of_phrases], grid.names[of_concepts])
 
 
@@ -124,7 +124,8 @@ def _find_columns(grid: Grid, column: str | None, concept_column: str | None) ->
         of_concepts = grid.place_of(concept_column)
     if of_phrases is None:
         keys[of_concepts] = ""
-        places = best_named(keys, _PHRASE_NAMES) or _likely_phrases(grid, keys)
+        named, likely = best_named(keys, _PHRASE_NAMES), _likely_phrases(grid, keys)
+        places = [place for place in named if place in likely] or named + likely
         of_phrases = _only(grid, places, "phrases", "column")
     if of_phrases == of_concepts:
         raise grid.source.error("the phrases and the concepts need a column each.")
@@ -176,14 +177,15 @@ def _report_unknown(
     )
 
 
-def _warn_of_unsure(grid: Grid) -> None:
+def _warn_of_unchecked(grid: Grid) -> None:
     places = [p for p, name in enumerate(grid.names) if name.removeprefix(PREFIX) == "status"]
-    if places and (n_unsure := grid.column(places[-1]).count(UNSURE)):
+    statuses = grid.column(places[-1]) if places else []
+    if n_open := statuses.count(UNSURE) + statuses.count(UNMATCHED):
         logger.warning(
-            "%s: took the %d row(s) marked %s as they stand. Delete any that nobody has checked.",
+            "%s: took the %d row(s) marked unsure or unmatched as they stand, so an empty cell "
+            "means no concept. Delete any that nobody has checked.",
             grid.source.name,
-            n_unsure,
-            UNSURE,
+            n_open,
         )
 
 
