@@ -149,7 +149,7 @@ def _link(ontology: "KnowledgeBase", output: Path) -> dict[str, Any]:
 
     linker = ConceptLinker(ontology, progress=True).fit()
     linker.save(output / "linker.hmt")
-    answers = zip(LAY_PHRASES, linker.assign_many(LAY_PHRASES), strict=True)
+    answers = zip(LAY_PHRASES, linker.assign_many(LAY_PHRASES, threshold=0.5), strict=True)
     return {
         "phrases": {phrase: list(map(asdict, links)) for phrase, links in answers},
         "sentence": SENTENCE,
@@ -159,7 +159,7 @@ def _link(ontology: "KnowledgeBase", output: Path) -> dict[str, Any]:
 
 def _print_links(result: dict[str, Any]) -> None:
     line = "{name} ({concept}) {probability:.2f}".format_map
-    click.echo("\nPhrases and their concepts")
+    click.echo("\nPhrases, and the concepts that are more likely than not")
     for phrase, links in result["phrases"].items():
         click.echo(f"  {phrase:34} {' + '.join(map(line, links)) or 'no match'}")
     click.echo(f"\n{result['sentence']}")
