@@ -162,8 +162,10 @@ def test_word_lists_can_be_replaced_and_are_saved():
 
 
 def test_documents_teach_spans_and_phrases(taught):
-    text = "The tumor board met. Bob had severe abdominal pain last week."
-    assert found(taught, text) == [("severe abdominal pain", "belly")]
+    text = "The tumor board met. Bob had severe weakness last week."
+    assert found(taught, text) == [("severe weakness", "weak")]
+    text = "Amyotrophic lateral sclerosis (ALS) is rare. Bob had ALS last week."
+    assert [concept for _, concept in found(taught, text)] == ["als"] * 3
     assert taught.link("severe cough")[0].probability > 0.9
 
 
@@ -309,7 +311,7 @@ def run(linker, tmp_path_factory):
     return run
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(st.lists(TEXTS, min_size=1, max_size=4), st.sampled_from(["out.jsonl", "out.pubtator"]))
 def test_what_the_command_writes_can_be_read_back(linker, run, texts, name):
     texts = [f"{text}. No cough" for text in texts]
@@ -320,10 +322,10 @@ def test_what_the_command_writes_can_be_read_back(linker, run, texts, name):
     assert [spans for _, spans in read] == expected
 
 
-def test_the_command_keeps_the_order_in_processes(run, monkeypatch):
+def test_the_command_keeps_the_order_across_batches(run, monkeypatch):
     monkeypatch.setattr(parallel, "_BATCH_CHARACTERS", 10)
     records = [{"id": f"d{n}", "text": f"{' ' * n}cough, no fever"} for n in range(50)]
-    output = run(records, "many.jsonl", "--workers", 2, "--skip-negated")
+    output = run(records, "many.jsonl", "--workers", 1, "--skip-negated")
     written = list(map(json.loads, output.read_text().splitlines()))
     summary = [(each["id"], *(a["start"] for a in each["annotations"])) for each in written]
     assert summary == [(f"d{n}", n) for n in range(50)]

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from gensim_hmt.linking.context import Context
-from gensim_hmt.linking.detecting import LEAST_SPANS, Detector, SpanModel
+from gensim_hmt.linking.detecting import LEAST_CHANCE, LEAST_SPANS, Detector, SpanModel
 from gensim_hmt.linking.examples import Document
 from gensim_hmt.linking.glossary import Glossary
 from gensim_hmt.linking.lessons import Example
@@ -15,7 +15,7 @@ from gensim_hmt.linking.links import Annotation
 from gensim_hmt.linking.passage import Passage, Stretch
 from gensim_hmt.linking.phrases import PhraseLinker
 from gensim_hmt.linking.ranking import Hit
-from gensim_hmt.linking.spotting import EXACT, GUESSED, Spot, Spotter
+from gensim_hmt.linking.spotting import EXACT, GUESSED, Spotter
 from gensim_hmt.text.negation import Negation
 from gensim_hmt.text.parallel import batched
 from gensim_hmt.text.phrasebook import WordLists
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 # The least probability of an annotation, unless the user gives one.
 _LEAST_GIVEN = 0.05  # the user vouches that the span is a mention
-_LEAST_DETECTED = 0.25
+_LEAST_DETECTED = 0.3
 _LEAST_GUESSED = 0.7  # nothing but the linker says that the span is a mention
 _SURE = 0.6
 _N_RIVALS = 5
@@ -79,7 +79,7 @@ class Annotator:
         return cls(linker, named, cues, wording, model)
 
     def annotate(self, texts: Sequence[str], threshold: float | None) -> list[list[Annotation]]:
-        candidates = [each for batch in batched(texts) for each in self._propose(batch)]
+        candidates = [each for batch in batched(texts) for each in self._propose(batch, threshold)]
         return [
             self._select(text, each, hits, threshold)
             for text, each, hits in zip(
@@ -107,24 +107,27 @@ class Annotator:
 
     @cached_property
     def _spotter(self) -> Spotter:
-        record = self.spans.record if self.spans else {}
-        seen = (key for key, (n_spans, _) in record.items() if n_spans)
+        seen = None if self.spans is None else [k for k, (n, _) in self.spans.record.items() if n]
         return Spotter(self.linker.catalogue.kb, self.examples, self.wording, seen)
 
     @cached_property
     def _detector(self) -> Detector | None:
-        return self.spans and Detector(self.spans, self.linker.catalogue.kb, self._spotter)
+        kb = self.linker.catalogue.kb
+        return None if self.spans is None else Detector(self.spans, kb, self._spotter)
 
     @cached_property
     def _negation(self) -> Negation:
         return Negation(self.cues)
 
-    def _propose(self, texts: list[str]) -> list[list[_Candidate]]:
+    def _propose(self, texts: list[str], threshold: float | None) -> list[list[_Candidate]]:
         readings = [_Reading(Passage(text), self._spotter, self._negation) for text in texts]
         if self._detector is None:
             return [list(reading.spotted()) for reading in readings]
         found = self._detector.detect([r.passage for r in readings], [r.spots for r in readings])
-        return [list(r.detected(chances)) for r, chances in zip(readings, found, strict=True)]
+        least = _LEAST_DETECTED if threshold is None else max(threshold, LEAST_CHANCE)
+        return [
+            list(r.detected(chances, least)) for r, chances in zip(readings, found, strict=True)
+        ]
 
     def _link(
         self, texts: Sequence[str], candidates: Sequence[list[_Candidate]]
@@ -215,18 +218,24 @@ class _Reading:
             if spot.is_whole and not is_short_form:
                 yield self.candidate(spot[:2], 1, _LEAST_GUESSED if spot.kind == GUESSED else 0)
         ending_at = {spot.stop: spot for spot in sorted(self.terms, reverse=True)}
-        for long in dict.fromkeys(long_forms.values()):
-            yield self.candidate(long, 1, _LEAST_GUESSED)
+        # The linker would take "carbon monoxide (CO)" for a poisoning, but few terms end that way.
+        guessed = {
+            long: self.candidate(long, 1, _LEAST_GUESSED)
+            for long in dict.fromkeys(long_forms.values())
+            if long in self._spot_at or self._spotter.ends_terms(self.passage.words[long[1] - 1])
+        }
+        yield from guessed.values()
         for use, long in long_forms.items():
-            yield (whole := self.candidate(use, 1, _LEAST_GUESSED))
+            whole = self.candidate(use, 1, _LEAST_GUESSED)
+            if long in guessed:
+                yield whole
             if head := ending_at.get(long[1]):
                 yield _Candidate(*whole[:2], self._phrases(head[:2]), 1, 0, whole.is_negated)
 
-    def detected(self, chances: dict[Stretch, float]) -> Iterator[_Candidate]:
-        self.define([stretch for stretch, chance in chances.items() if chance >= _LEAST_DETECTED])
-        for stretch, chance in chances.items():
-            if chance >= _LEAST_DETECTED:
-                yield self.candidate(stretch, chance, _LEAST_DETECTED)
+    def detected(self, chances: dict[Stretch, float], least: float) -> Iterator[_Candidate]:
+        likely = {stretch: chance for stretch, chance in chances.items() if chance >= least}
+        self.define(list(likely))
+        return (self.candidate(stretch, chance, least) for stretch, chance in likely.items())
 
     def given(self, span: tuple[int, int], stretch: Stretch) -> _Candidate:
         text = self.passage.raw[span[0] : span[1]].strip()
@@ -256,7 +265,7 @@ class _Reading:
         return text, spot.term
 
     def _is_negated(self, stretch: Stretch) -> bool:
-        spot: Spot | None = self._spot_at.get(stretch)
+        spot = self._spot_at.get(stretch)
         if spot and spot.is_denied:
             return True
         return self._negation.denies(self.passage.plain_words, *stretch, self._in_terms)

@@ -12,7 +12,7 @@ from gensim_hmt.text.units import singular
 
 # What a concept's odds are multiplied by, less 1: if the document names it in other words, if it
 # names a parent, child or sibling, and if it has all the words of another of its terms.
-_NAMED, _RELATED, _WORDED = 8.0, 2.0, 2.0
+_NAMED, _RELATED, _WORDED = 15.0, 2.0, 2.0
 _MAX_TERMS = 20
 
 
@@ -27,7 +27,8 @@ class Context:
 
     def choose(self, phrase: str, hits: list[Hit]) -> Hit:
         """The likeliest of `hits` here, with its probability here."""
-        if len(hits) == 1:
+        most = 1 + _NAMED + _RELATED + _WORDED
+        if len(hits) == 1 or most * hits[1].probability < hits[0].probability:
             return hits[0]
         weights = [hit.probability * (1 + self._support(phrase, hit)) for hit in hits]
         total = sum(weights) + max(1 - sum(hit.probability for hit in hits), 0)

@@ -1,6 +1,6 @@
 """Learning from annotated documents where the mentions in a text lie."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -19,7 +19,9 @@ Record = Mapping[str, Sequence[int]]  # how often each key was a span, and how o
 
 LEAST_SPANS = 20
 _N_FOLDS = 10
-_LEAST_CHANCE = 0.1
+LEAST_CHANCE = 0.1
+_FOLLOW, _WIDEN = 0.4, 0.6
+_FEW_SPANS = 100
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,10 @@ class Detector:
         self._record, self._kb = model.record, kb
         self._tagger = SpanTagger(model.weights, _featurizer(kb.terms[: model.n_terms], spotter))
         self._added = frozenset(kb.terms[model.n_terms :])
+        n_spans = sum(n for n, _ in model.record.values())
+        self._benefit_of_doubt = min(_FEW_SPANS / (_FEW_SPANS + n_spans), 0.5)
+        knows_short_forms = any("short:" in name for name in model.weights.names)
+        self._follow = _FOLLOW if knows_short_forms else 1.0
 
     def detect(
         self, passages: Sequence[Passage], spots: Sequence[list[Spot]]
@@ -84,13 +90,36 @@ class Detector:
         """For each passage, the stretches that may be mentions, each with its probability."""
         pairs = zip(passages, spots, strict=True)
         texts = [_marked(passage, each, self._record, self._kb) for passage, each in pairs]
-        found = self._tagger.tag(texts, _LEAST_CHANCE)
-        for chances, each in zip(found, spots, strict=True) if self._added else ():
-            # The documents could not vouch for terms that came after them.
+        found = self._tagger.tag(texts, LEAST_CHANCE)
+        for passage, chances, each in zip(passages, found, spots, strict=True):
+            # The documents cannot speak against a term that they lack, least of all if few.
             for spot in each:
                 if spot.term in self._added and spot.is_whole:
-                    chances[spot.first, spot.stop] = 1.0
+                    chances[spot[:2]] = 1.0
+                elif spot.is_whole and spot.key not in self._record:
+                    chances[spot[:2]] = max(chances.get(spot[:2], 0), self._benefit_of_doubt)
+            _widen_to_loose_terms(chances, each)
+            _follow_long_forms(chances, passage, self._follow)
         return found
+
+
+def _widen_to_loose_terms(chances: dict[Stretch, float], spots: list[Spot]) -> None:
+    """Having seen few loose terms, the tagger takes only the 疼 of 肚子还是疼."""
+    for spot in spots:
+        if spot.kind != EXACT and spot.is_whole:
+            for first in range(spot.first + 1, spot.stop):
+                if (moved := _WIDEN * chances.get((first, spot.stop), 0)) > 0:
+                    chances[first, spot.stop] -= moved
+                    chances[spot[:2]] = min(chances.get(spot[:2], 0) + moved, 1)
+
+
+def _follow_long_forms(chances: dict[Stretch, float], passage: Passage, share: float) -> None:
+    """A short form takes `share` of its chance from its long form."""
+    of_ending = defaultdict[int, float](float)
+    for (_, stop), chance in chances.items():
+        of_ending[stop] += chance
+    for use, long in Glossary(passage, chances).long_forms.items():
+        chances[use] = (1 - share) * chances.get(use, 0) + share * min(of_ending[long[1]], 1)
 
 
 def _outermost(spots: list[Spot], spans: list[Stretch]) -> Iterator[Spot]:
@@ -110,7 +139,12 @@ def _marked(passage: Passage, spots: list[Spot], record: Record, kb: KnowledgeBa
         if spot.term:
             kind = f"term{spot.kind}{'' if spot.is_whole else 'cut'}"
             types = kb.types_of(spot.term) if spot.term in kb else ()
-            names[spot.first, spot.stop] = [kind, f"{kind}:{habit}", *(f"is:{t}" for t in types)]
+            names[spot.first, spot.stop] = [
+                "term",
+                kind,
+                f"{kind}:{habit}",
+                *(f"is:{t}" for t in types),
+            ]
         if n_spans and spot.kind == EXACT:
             names.setdefault((spot.first, spot.stop), []).append(f"span:{habit}")
     marks, reached = list[Mark](), 0

@@ -34,7 +34,7 @@ def concept_numbers(ids: Any, catalogue: Catalogue, place: str) -> tuple[int, ..
         name = str(id_).strip() if isinstance(id_, str | Integral) else None
         if name not in catalogue.number:
             hint = ""
-            if name in catalogue.kb:
+            if name and name in catalogue.kb:
                 hint = f" It is a term of {catalogue.kb.concepts_of(name)[0].id!r}: give that id."
             raise InputError(f"{place}: the terminology has no concept {reprlib.repr(id_)}.{hint}")
         numbers.add(catalogue.number[name])

@@ -1,7 +1,7 @@
 """Finding every stretch of a text that spells a term, exactly or loosely."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate, groupby, permutations
@@ -34,28 +34,28 @@ EXACT, REWORDED, GUESSED = range(3)
 _PUNCTUATION = (PAUSE, STOP)
 _PLURAL_ACRONYM = re.compile("(?<=[A-Z]{2})s$")
 _OF = re.compile(" of (?:the )?", re.IGNORECASE)
+# "Injuries of the abdominal" has to go on.
+_ADJECTIVE_ENDINGS = ("al ", "ic ", "ous ", "lar ")
+_LEAST_ENDED = 3
 _MAX_SWAPS, _MAX_FILLERS, _MAX_TURNED = 2, 6, 3
+_MAX_PATHS = 100  # from one place, after which only exact ones go on
 _MAX_ACRONYM = 4
+_NO_KEY = "\0"
 
 
 class Spot(NamedTuple):
     first: int
     stop: int
     key: str
-    term: str  # empty if only `extra_keys` has the key
+    term: str  # empty if only the record has the key
     kind: int
     is_denied: bool  # from within, as in 头不痛
     is_whole: bool  # false if it starts or ends inside a Chinese word
 
 
-class _Path(NamedTuple):
-    """A way through the text, as far as `stop`, that spells the start of a term."""
-
-    stop: int
-    key: str
-    kind: int = EXACT
-    n_swaps: int = 0
-    is_denied: bool = False
+# A way through the text that spells the start of a term: its stop unit, the key so far, its kind,
+# the number of swaps, and whether it passed a denial. A plain tuple, since there are many.
+_Path = tuple[int, str, int, int, bool]
 
 
 class _Detours(NamedTuple):
@@ -66,23 +66,29 @@ class _Detours(NamedTuple):
 
 
 def _key_of_unit(unit: str) -> str:
+    if unit.isascii() and unit.isalpha() and unit.islower():
+        return f"{stem(unit)} "
     if is_word(unit) and (pieces := pieces_of(_PLURAL_ACRONYM.sub("", unit))):
         return "".join(f"{stem(piece)} " for piece in pieces)
     return signature_of(unit) or PAUSE
 
 
 class Spotter:
-    """`examples` gives the concept of each phrase that counts as a term too."""
+    """`examples` gives the concept of each phrase that counts as a term too.
+
+    `record` has the keys of documents' spans. They are found as well, and no swaps are learned,
+    since the tagger has its own way of guessing.
+    """
 
     def __init__(
         self,
         kb: KnowledgeBase,
         examples: Mapping[str, str],
         wording: WordLists,
-        extra_keys: Iterable[str] = (),
+        record: Iterable[str] | None = None,
     ) -> None:
         self._keys = Memo(_key_of_unit)
-        # A flat trie, in which the start of a key has no terms and an extra key has an empty one.
+        # A flat trie, in which the start of a key has no terms and a recorded key has an empty one.
         self._trie: dict[str, tuple[str, ...]] = {}
         words_of = {term: self._words_of(term) for term in (*kb.terms, *examples)}
         for term, words in words_of.items():
@@ -91,12 +97,13 @@ class Spotter:
             for text in _turned(term) if " " in term else ():
                 if not self._trie.get("".join(words := self._words_of(text))):
                     self._insert(words, term)
-        for key in extra_keys:
+        for key in record or ():
             self._insert(tuple(key), "")
         synonyms = defaultdict(list, {id_: list(c.terms) for id_, c in kb.concepts.items()})
         for phrase, concept in examples.items():
             synonyms[concept].append(phrase)
-        learned = learn_swaps([words_of[term] for term in terms] for terms in synonyms.values())
+        sets = ([words_of[term] for term in terms] for terms in synonyms.values())
+        learned = learn_swaps(sets) if record is None else []
         groups = (map(self._words_of, group.split("=")) for group in wording["variants"])
         swaps = dict.fromkeys(learned, GUESSED)
         swaps |= {pair: REWORDED for group in groups for pair in permutations(group, 2)}
@@ -106,6 +113,7 @@ class Spotter:
             for name in ("denials", "fillers")
             for phrase in wording[name]
         )
+        self._n_ended = Counter(w[-1] for w in words_of.values() if w and PAUSE not in w)
         self._short_han = [t for t in words_of if len(t) <= MAX_SHORT_HAN and is_all_han(t)]
 
     @cached_property
@@ -119,29 +127,27 @@ class Spotter:
         """The closest match for each stretch that has one. They may overlap."""
         keys, trie = self._keys.map(passage.words), self._trie
         detours = self._detours(passage, keys)
-        paths = {
-            first: list(self._follow(_Path(first, ""), keys, detours))
-            for first, key in enumerate(keys)
-            if key in trie or first in detours.swaps
-        }
-        ended = [(first, path) for first, each in paths.items() for path in each if trie[path.key]]
+        paths = self._follow(keys, detours)
+        ended = [(first, path) for first, each in paths.items() for path in each if trie[path[1]]]
         ended += self._turn_around(paths, keys, detours)
         inside_words = self._inside_words(passage, detours) if ended else {}
         spots: dict[tuple[int, int], Spot] = {}
-        for first, path in sorted(ended, key=lambda each: each[1][2:]):
-            stop, text = path.stop, passage.text_of(first, path.stop)
-            terms = [term for term in trie[path.key] if _may_spell(text, term)]
-            if path.kind != EXACT and stop - first == 1 and not is_han(text):
+        for first, (stop, key, kind, _, is_denied) in sorted(ended, key=lambda each: each[1][2:]):
+            text = passage.text_of(first, stop)
+            terms = [term for term in trie[key] if _may_spell(text, term)]
+            is_lone_word = stop - first == 1 and not is_han(text)
+            if not terms or (kind != EXACT and (is_lone_word or not terms[0])):
                 continue
-            if not terms or (path.kind != EXACT and not terms[0]):
-                continue
-            is_short = path.kind != EXACT or len(text) <= MAX_SHORT_HAN
+            is_short = kind != EXACT or len(text) <= MAX_SHORT_HAN
             # The end of a word may be a term of its own, as 无力 is in 四肢无力.
             starts_well = first not in inside_words or inside_words[first] == stop > first + 1
             is_whole = not is_short or (starts_well and stop not in inside_words)
-            spot = Spot(first, stop, path.key, terms[0], path.kind, path.is_denied, is_whole)
+            spot = Spot(first, stop, key, terms[0], kind, is_denied, is_whole)
             spots.setdefault((first, stop), spot)
         return list(spots.values())
+
+    def ends_terms(self, word: str) -> bool:
+        return self._n_ended[self._keys[word]] >= _LEAST_ENDED
 
     def without_fillers(self, passage: Passage, first: int, stop: int) -> str:
         fillers = self._fillers.find(passage.plain_words[first + 1 : stop - 1])
@@ -171,51 +177,60 @@ class Spotter:
         detours = _Detours({}, {})
         for first, stop, (key, kind) in self._swaps.find_all(keys):
             detours.swaps.setdefault(first, []).append((stop, key, kind))
+        skips = detours.skips
         for first, stop, denies in reversed(list(self._fillers.find_all(passage.plain_words))):
-            skips = detours.skips.setdefault(first, {})
-            for end, denied in ((stop, False), *detours.skips.get(stop, {}).items()):
+            skips.setdefault(first, {})[stop] = denies
+            for end, denied in skips[stop].items() if stop in skips else ():
                 if end - first <= _MAX_FILLERS:
-                    skips[end] = denies or denied
+                    skips[first][end] = denies or denied
         return detours
 
-    def _follow(self, start: _Path, keys: list[str], detours: _Detours) -> Iterator[_Path]:
-        """Every way on from `start` that stays in the trie."""
-        trie, waiting, seen = self._trie, [start], set()
-        while waiting:
-            path = waiting.pop()
-            stop, key, kind, n_swaps, is_denied = path
-            ways = [(stop, kind, is_denied)]
-            if path is not start and stop in detours.skips:
-                skips = detours.skips[stop].items()
-                ways += [(end, kind or REWORDED, is_denied or denies) for end, denies in skips]
-            for place, kind, is_denied in ways:
-                steps = []
-                if place < len(keys) and (longer := key + keys[place]) in trie:
-                    steps.append(_Path(place + 1, longer, kind, n_swaps, is_denied))
-                for end, meant, how in detours.swaps.get(place, ()):
-                    is_allowed = n_swaps < _MAX_SWAPS and not kind == how == GUESSED
-                    if is_allowed and (longer := key + meant) in trie:
-                        steps.append(_Path(end, longer, max(kind, how), n_swaps + 1, is_denied))
-                for step in steps:
-                    if step not in seen:
-                        seen.add(step)
-                        waiting.append(step)
-                        yield step
+    def _follow(self, keys: list[str], detours: _Detours) -> dict[int, list[_Path]]:
+        """For each place where a term can start, every way on that stays in the trie."""
+        trie, (swaps, skips), keys = self._trie, detours, [*keys, _NO_KEY]
+        paths: dict[int, list[_Path]] = {
+            first: [(first + 1, key, EXACT, 0, False)]
+            for first, key in enumerate(keys)
+            if key in trie
+        }
+        for first, each in swaps.items():
+            swapped = [(stop, key, kind, 1, False) for stop, key, kind in each if key in trie]
+            paths[first] = paths.get(first, []) + swapped
+        for found in paths.values():
+            for stop, key, kind, n_swaps, is_denied in found:  # which grows meanwhile
+                if (longer := key + keys[stop]) in trie:
+                    found.append((stop + 1, longer, kind, n_swaps, is_denied))
+                if len(found) > _MAX_PATHS or (stop not in skips and stop not in swaps):
+                    continue
+                for place, denies in ((stop, False), *skips.get(stop, {}).items()):
+                    loose, denied = kind or REWORDED, is_denied or denies
+                    if place > stop and (longer := key + keys[place]) in trie:
+                        found.append((place + 1, longer, loose, n_swaps, denied))
+                    for end, meant, how in swaps.get(place, ()) if n_swaps < _MAX_SWAPS else ():
+                        if not kind == how == GUESSED and (longer := key + meant) in trie:
+                            found.append((end, longer, max(loose, how), n_swaps + 1, denied))
+        return paths
 
     def _turn_around(
         self, paths: dict[int, list[_Path]], keys: list[str], detours: _Detours
     ) -> Iterator[tuple[int, _Path]]:
         """Terms whose end comes first, before fillers: "pain in the chest"."""
-        for gap, skips in detours.skips.items():
-            for resumed, denies in skips.items():
-                for path in paths.get(resumed, ()):
-                    for first in range(max(gap - _MAX_TURNED, 0), gap):
-                        endings = [("".join(keys[first:gap]), REWORDED)]
-                        endings += [s[1:] for s in detours.swaps.get(first, ()) if s[0] == gap]
-                        for ending, kind in endings:
-                            if self._trie.get(key := path.key + ending):
-                                kind = max(kind, path.kind)
-                                yield first, _Path(path.stop, key, kind, _MAX_SWAPS, denies)
+        trie, (swaps, skips) = self._trie, detours
+        for gap, each in skips.items():
+            starts = [
+                (path, denies)
+                for end, denies in each.items()
+                for path in paths.get(end, ())
+                if not keys[path[0] - 1].endswith(_ADJECTIVE_ENDINGS)
+            ]
+            ending = ""
+            for first in range(gap - 1, max(gap - _MAX_TURNED, 0) - 1, -1) if starts else ():
+                ending = keys[first] + ending
+                ways = [(gap, ending, REWORDED), *swaps.get(first, ())]
+                for (stop, key, kind, _, _), denies in starts:
+                    for end, rest, how in ways:
+                        if end == gap and trie.get(key + rest):
+                            yield first, (stop, key + rest, max(kind, how), _MAX_SWAPS, denies)
 
     def _inside_words(self, passage: Passage, detours: _Detours) -> dict[int, int]:
         """For each place within a Chinese word, the word's stop. A filler is a word of its own."""

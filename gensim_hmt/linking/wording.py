@@ -12,12 +12,14 @@ _FILLERS = """
     feels, feel, felt, gets, got, very, quite, really, so, a bit, a little, slightly, still,
     很, 太, 挺, 好, 更, 特别, 非常, 十分, 比较, 有点, 有点儿, 有一点, 有一点点, 有些, 有, 稍微,
     也, 还, 还是, 都, 又, 就, 就是, 会, 总, 总是, 老, 老是, 一直, 经常, 偶尔, 有时, 有时候, 开始,
-    感觉, 觉得, 的, 了, 得, 部, 里, 里面, 那里, 这里, 轻微
+    感觉, 觉得, 的, 了, 得, 部, 里, 里面, 那里, 这里, 轻微, 一点
 """
 _DENIALS = "不, 没, 没有, 不太, 不怎么, 无, not"
 _VARIANTS = """
-    pain=ache=hurts=hurt, 痛=疼=疼痛, 胀=涨, 热=烧, 头=脑袋, 腹=肚子, 咽=嗓子=喉咙, 眼=眼睛,
-    鼻=鼻子, 耳=耳朵, 牙=牙齿, 胸=胸口, 背=后背, 膝=膝盖, 颈=脖子, 尿=小便, 痒=瘙痒, 麻=麻木
+    pain=ache=hurts=hurt, 痛=疼=疼痛, 胀=涨, 热=烧, 痒=瘙痒, 麻=麻木=发麻, 肿=肿胀, 头=头部=脑袋,
+    腹=腹部=肚子, 下腹=小腹=小肚子, 咽=咽部=咽喉=嗓子=喉咙, 眼=眼部=眼睛, 鼻=鼻部=鼻子, 面部=脸,
+    耳=耳部=耳朵, 牙=牙齿, 胸=胸部=胸口, 背=背部=后背, 腰=腰部, 膝=膝部=膝盖, 颈=颈部=脖子,
+    足=足部=脚, 手=手部, 下肢=腿, 上肢=胳膊, 臀部=屁股, 全身=浑身, 尿=小便
 """
 WORDING: WordLists = {
     "fillers": split_list(_FILLERS),
@@ -28,24 +30,36 @@ WORDING: WordLists = {
 Words = tuple[str, ...]
 
 _LEAST_CONCEPTS, _SWAPS_EACH = 2, 3
+_LEAST_SHARE = 0.15  # of the concepts that have the word and any synonym
 _MAX_SYNONYMS, _MAX_UNITS = 40, 8
+
+
+def _is_content(word: str) -> bool:
+    return bool(is_han(word)) or (len(word) > 4 and word[:-1].isalpha())
 
 
 def learn_swaps(synonym_sets: Iterable[Sequence[Words]]) -> list[tuple[Words, Words]]:
     """Words that are all the difference between two synonyms, in several concepts."""
-    counts = Counter[tuple[Words, Words]]()
+    counts, n_concepts = Counter[tuple[Words, Words]](), Counter[Words]()
     for synonyms in synonym_sets:
         fillings = defaultdict(list)
         for words in list(dict.fromkeys(synonyms))[:_MAX_SYNONYMS] if len(synonyms) > 1 else ():
             for first in range(len(words)) if len(words) <= _MAX_UNITS else ():
                 for stop in range(first + 1, first + (3 if is_han(words[first]) else 2)):
-                    if stop <= len(words) and stop - first < len(words):
+                    if (
+                        stop <= len(words)
+                        and stop - first < len(words)
+                        and _is_content(words[first])
+                    ):
                         fillings[words[:first], words[stop:]].append(words[first:stop])
+        n_concepts.update({filling for each in fillings.values() for filling in each})
         pairs = (pair for each in fillings.values() for pair in permutations(each, 2))
         counts.update({(a, b) for a, b in pairs if a[0] != b[0] and a[-1] != b[-1]})
     swaps, n_taken = [], Counter[Words]()
-    for _, (written, meant) in sorted((-n, p) for p, n in counts.items() if n >= _LEAST_CONCEPTS):
+    for minus_n, (written, meant) in sorted(
+        (-n, p) for p, n in counts.items() if n >= _LEAST_CONCEPTS
+    ):
         n_taken[written] += 1
-        if n_taken[written] <= _SWAPS_EACH:
+        if n_taken[written] <= _SWAPS_EACH and -minus_n >= _LEAST_SHARE * n_concepts[written]:
             swaps.append((written, meant))
     return swaps

@@ -34,7 +34,7 @@ _BETWEEN = """
     currently, now, also, all, both, since, completely, otherwise, overtly, acutely, appear,
     test, tests, testing, screen, culture, cultures, came back,
     怎么, 太, 再, 会, 是, 有, 说, 要, 见, 什么, 啥, 觉得, 感觉, 明显, 发, 已, 已经, 也, 都, 均,
-    倒是, 为, 呈, 基本, 完全, 试验, 检查, 症状, 得过, 咋
+    倒是, 为, 呈, 基本, 完全, 试验, 检查, 症状, 得过, 咋, 像
 """
 _PSEUDO = """
     no change, no changes, no significant change, no interval change, no increase, no decrease,
@@ -46,9 +46,9 @@ _PSEUDO = """
     not resolved, not gone,
     有没有, 有无, 是不是, 会不会, 要不要, 能不能, 了没有, 不排除, 不能排除, 未排除, 未能排除,
     待排除, 无法, 无论, 无力, 无效, 无意, 无缘无故, 无故, 无诱因, 无明显诱因, 没有诱因,
-    没有明显诱因, 无明显原因, 无好转, 无明显好转, 无缓解, 无明显缓解, 无改善, 未见好转, 未见明显好转,
+    没有明显诱因, 无明显原因, 无好转, 无缓解, 无明显缓解, 无改善, 未见好转, 未见明显好转,
     没有好, 没有缓解, 没有改善, 没有效果, 没有用, 没有那么, 没有这么, 没有之前, 没有以前, 没有办法,
-    不是很, 不是特别, 不是一直, 没有消失, 未消失, 未见缓解
+    不是很, 不是特别, 不是一直, 没有消失, 未消失, 未见缓解, 无明显好转
 """
 _ENDS = """
     but, however, although, though, yet, except, apart from, aside from, other than, besides,
@@ -57,9 +57,9 @@ _ENDS = """
     still, only, just, now, then, positive for, presents, presented, presenting, complains,
     reports, admits, endorses, shows, showed, reveals, revealed, has, had, is, was, are, were,
     he, she, i, we, they, there, patient, patients, and a, and an, and the, and have,
-    但, 可是, 不过, 然而, 却, 就, 只, 而, 还是, 还有, 又, 仍, 因为, 由于, 所以, 除了, 现在, 目前,
+    但, 但是, 可是, 不过, 然而, 却, 就, 只, 而, 还是, 还有, 又, 仍, 因为, 由于, 所以, 除了,
     今天, 之前, 以后, 之后, 然后, 后来, 一直, 总是, 有点, 有些, 有时, 偶尔, 偶有, 会, 也是, 开始,
-    可能, 我, 吗, 了
+    可能, 我, 吗, 了, 现在, 目前
 """
 # Of two lists that hold the same phrase, the earlier counts.
 CUES: WordLists = {
@@ -87,15 +87,24 @@ class Negation:
         self._leading = book("pseudo", "before", "adjacent", "ends")
         self._trailing = book("pseudo", "after", "before")
         self._between = book("between")
+        kinds = ("before", "adjacent", "after")
+        self._openers = {
+            word for kind in kinds for cue in cues[kind] for word in plain_units(cue)[:1]
+        }
 
     def denies(self, words: list[str], first: int, stop: int, in_terms: Container[int]) -> bool:
         """Only the words around `words[first:stop]` count, so that 无力 does not deny itself."""
-        return self._is_denied_before(words, first, in_terms) or self._is_denied_after(
-            words, stop, in_terms
-        )
-
-    def _is_denied_before(self, words: list[str], first: int, in_terms: Container[int]) -> bool:
         origin = max(first - _LOOK_BACK, 0)
+        if "." in (back := words[origin:first][::-1]):
+            origin = first - back.index(".")
+        if self._openers.isdisjoint(words[origin : stop + _LOOK_AHEAD]):
+            return False
+        before = self._is_denied_before(words, origin, first, in_terms)
+        return before or self._is_denied_after(words, stop, in_terms)
+
+    def _is_denied_before(
+        self, words: list[str], origin: int, first: int, in_terms: Container[int]
+    ) -> bool:
         for start, end, kind in reversed(self._leading.find(words[origin:first])):
             start, end = origin + start, origin + end
             if start in in_terms and end - 1 in in_terms:

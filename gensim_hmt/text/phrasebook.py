@@ -26,7 +26,7 @@ class Phrasebook(Generic[Value]):
         by_first = self._by_first
         for first in [place for place, word in enumerate(words) if word in by_first]:
             for units, value in by_first[words[first]]:
-                if words[first : first + len(units)] == units:
+                if len(units) == 1 or words[first : first + len(units)] == units:
                     yield first, first + len(units), value
 
     def find(self, words: list[str]) -> list[tuple[int, int, Value]]:

@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from gensim_hmt.text.segmenter import Segmenter
 from gensim_hmt.text.tokenizer import Tokenizer
 from gensim_hmt.text.units import Units, find_units, fold, is_han, singular
 
+Rows = list[list[str]] | defaultdict[int, list[str]]  # each unit's features
 Mark = tuple[int, int, str]  # the first and the stop unit of a stretch, and what is known of it
 
 EDGE = "\n"  # stands before and after a text
@@ -97,8 +99,8 @@ class Featurizer:
         if is_han(unit):
             own = near = [f"w={unit}", *clusters[1:2]]
         else:
-            shape = unit
-            for pattern, mark in _SHAPES:
+            shape = "a" if unit.isascii() and unit.isalpha() and unit.islower() else unit
+            for pattern, mark in () if shape == "a" else _SHAPES:
                 shape = pattern.sub(mark, shape)
             own = [f"s={shape[:5]}{min(len(unit), 5)}", *clusters]
             own += [f"e={lower[-n:]}" for n in (2, 3, 4) if len(lower) > n + 1]
@@ -107,9 +109,8 @@ class Featurizer:
                 own += [f"W={unit}", *(f"b={lower[:n]}" for n in (3, 4) if len(lower) > n + 1)]
             near = [f"w={lower}", f"s={shape[:5]}", f"e={lower[-3:]}", *clusters[:2]]
         far = near[:1] if is_han(unit) else [near[0], clusters[0]]
-        sides = (("-", near), ("+", near), ("--", far), ("++", far))
-        before, after, far_before, far_after = ([s + f for f in features] for s, features in sides)
-        return UnitFeatures(own, before, after, far_before, far_after)
+        before, after = ["-" + f for f in near], ["+" + f for f in near]
+        return UnitFeatures(own, before, after, ["--" + f for f in far], ["++" + f for f in far])
 
     def _han_word(self, word: str) -> list[list[str]]:
         places = "S" if len(word) == 1 else "B" + "I" * (len(word) - 2) + "E"
@@ -120,16 +121,19 @@ class Featurizer:
     def __call__(self, units: Units) -> list[list[str]]:
         seen = self._units.map([EDGE, EDGE, *(found[0] for found in units), EDGE, EDGE])
         windows = zip(seen, seen[1:], seen[2:], seen[3:], seen[4:], strict=False)
-        return [
-            [*c.own, *b.before, *d.after, *a.far_before, *e.far_after, *rest]
-            for (a, b, c, d, e), rest in zip(windows, self.of_context(units), strict=True)
+        pairs = self.name_pairs([EDGE, *(found[0] for found in units), EDGE])
+        rows = [
+            [*c.own, *b.before, *d.after, *a.far_before, *e.far_after, f"<{left}", f">{right}"]
+            for (a, b, c, d, e), (left, right) in zip(windows, pairwise(pairs), strict=True)
         ]
+        self.add_context(rows, units)
+        return rows
 
-    def of_context(self, units: Units) -> list[list[str]]:
-        """Each unit's features that no single unit decides."""
-        names = self._names.map([EDGE, *(found[0] for found in units), EDGE])
-        windows = zip(names, names[1:], names[2:], strict=False)
-        rows = [[f"<{a} {b}", f">{b} {c}"] for a, b, c in windows]
+    def name_pairs(self, words: list[str]) -> list[str]:
+        return list(map(" ".join, pairwise(self._names.map(words))))
+
+    def add_context(self, rows: Rows, units: Units) -> None:
+        """Add the features that neither a unit nor a pair of them decides."""
         text = units[0].string if units else ""
         for gap in _GAP.finditer(text):
             after = bisect_left(units, gap.end(), key=re.Match.start)
@@ -141,10 +145,11 @@ class Featurizer:
         if not text.isascii():
             self._add_han_words(rows, [found[0] for found in units])
         if self._terms is not None and self._terms.kb:
-            add_marks(rows, _marks_of(self._terms.mentions(text), units, self._terms.kb))
-        return rows
+            add_marks(
+                rows, len(units), _marks_of(self._terms.mentions(text), units, self._terms.kb)
+            )
 
-    def _add_han_words(self, rows: list[list[str]], units: list[str]) -> None:
+    def _add_han_words(self, rows: Rows, units: list[str]) -> None:
         place = 0
         for han, group in groupby(units, lambda unit: bool(is_han(unit))):
             run = list(group)
@@ -163,15 +168,15 @@ class Featurizer:
                 previous = facts
 
 
-def add_marks(rows: list[list[str]], marks: Iterable[Mark]) -> None:
+def add_marks(rows: Rows, n_units: int, marks: Iterable[Mark]) -> None:
     for first, stop, name in marks:
         places = "S" if stop - first == 1 else "B" + "I" * (stop - first - 2) + "E"
-        for row, place in zip(rows[first:stop], places, strict=False):
-            row += f"m{place}{name}", f"m={name}"
-        for row in rows[max(first - 1, 0) : first]:
-            row.append(f"+m{name}")
-        for row in rows[stop : stop + 1]:
-            row.append(f"-m{name}")
+        for number, place in zip(range(first, stop), places, strict=False):
+            rows[number] += f"m{place}{name}", f"m={name}"
+        if first:
+            rows[first - 1].append(f"+m{name}")
+        if stop < n_units:
+            rows[stop].append(f"-m{name}")
 
 
 def _marks_of(mentions: list[Mention], units: Units, kb: KnowledgeBase) -> Iterator[Mark]:

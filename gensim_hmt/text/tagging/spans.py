@@ -1,5 +1,6 @@
 """A tagger of untyped spans that is plain arrays, so that it can be saved and shared by threads."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count, pairwise, repeat
@@ -8,9 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gensim_hmt.common.arrays import Floats, Positions
-from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.tagging.crf import make_trainer, open_tagger, tags_of, train
-from gensim_hmt.text.tagging.features import EDGE, Featurizer, Mark, add_marks
+from gensim_hmt.text.tagging.features import EDGE, Featurizer, Mark, UnitFeatures, add_marks
 from gensim_hmt.text.units import STOP, Units, signature_of
 
 _TAGS = ("O", "S0", "B0", "I0", "E0")
@@ -18,7 +18,9 @@ _OUT, _SINGLE, _BEGIN, _INSIDE, _END = range(5)
 _MAY_START, _MAY_END = np.array([1, 1, 1, 0, 0]), np.array([1, 1, 0, 0, 1])
 _MAY_FOLLOW = np.outer(_MAY_END, _MAY_START) + np.outer(1 - _MAY_END, 1 - _MAY_START)
 _LONGEST_SENTENCE, _LONGEST_SPAN = 300, 30  # in units
-_PASSES, _L1, _L2 = 80, 0.02, 0.3
+_N_ROLES = len(UnitFeatures._fields)
+_MAX_REMEMBERED = 200_000
+_PASSES, _L1, _L2 = 60, 0.02, 0.4
 
 
 class Marked(NamedTuple):
@@ -43,7 +45,7 @@ class Weights(NamedTuple):
         numbers: dict[str, str] = defaultdict(map(str, count()).__next__)
         for (units, marks), spans in texts:
             rows = featurizer(units)
-            add_marks(rows, marks)
+            add_marks(rows, len(units), marks)
             tags = tags_of(list(pairwise(range(len(units) + 1))), [(*span, 0) for span in spans])
             for first, stop in pairwise(_sentence_bounds(units)):
                 numbered = [[numbers[name] for name in ("", *row)] for row in rows[first:stop]]
@@ -72,7 +74,11 @@ class SpanTagger:
         self._featurizer, self._row_of = featurizer, dict(zip(weights.names, count(1)))
         self._weights = np.vstack([np.zeros(len(_TAGS), np.float32), weights.of_features])
         self._moves = np.exp(weights.of_moves, dtype=np.float64) * _MAY_FOLLOW
-        self._of_unit = Memo(self._score_unit)
+        self._row_of_pair = [
+            {name[1:]: row for name, row in self._row_of.items() if name.startswith(side)}
+            for side in "<>"
+        ]
+        self._of_unit: dict[str, bytes] = {}
 
     def tag(self, texts: Sequence[Marked], least: float) -> list[dict[tuple[int, int], float]]:
         """For each text, the probability of every span that has at least `least`."""
@@ -80,7 +86,15 @@ class SpanTagger:
         offsets = np.cumsum([0, *(len(text.units) for text in texts)])
         if not offsets[-1]:
             return found
-        scores = np.vstack([self._score(text) for text in texts if text.units])
+        words = [[EDGE, EDGE, *map(re.Match.group, text.units), EDGE, EDGE] for text in texts]
+        known = self._score_units(set(chain.from_iterable(words)))
+        scores = np.vstack(
+            [
+                self._score(text, each, known)
+                for text, each in zip(texts, words, strict=True)
+                if text.units
+            ]
+        )
         sizes = np.concatenate([np.diff(_sentence_bounds(t.units)) for t in texts if t.units])
         for firsts, n_units, chances in _likely_spans(scores, self._moves, sizes, least):
             owners = np.searchsorted(offsets, firsts, "right") - 1
@@ -89,19 +103,32 @@ class SpanTagger:
                 found[owner][first, first + n_units] = min(chance, 1.0)
         return found
 
-    def _score(self, text: Marked) -> Floats:
+    def _score(self, text: Marked, words: list[str], known: dict[str, bytes]) -> Floats:
         """`self._sum(featurizer(units))`, with each word's part worked out only once."""
-        words = [EDGE, EDGE, *(unit[0] for unit in text.units), EDGE, EDGE]
-        each = np.frombuffer(b"".join(self._of_unit.map(words)), np.float32)
-        own, before, after, far_before, far_after = each.reshape(len(words), 5, -1).swapaxes(0, 1)
-        rows = self._featurizer.of_context(text.units)
-        add_marks(rows, text.marks)
-        around = before[1:-3] + after[3:-1] + far_before[:-4] + far_after[4:]
-        return own[2:-2] + around + self._sum(rows)
+        of_units = b"".join(map(known.__getitem__, words))
+        each = np.frombuffer(of_units, np.float32).reshape(-1, _N_ROLES, len(_TAGS))
+        own, before, after, far_before, far_after = each.swapaxes(0, 1)
+        scores = own[2:-2] + before[1:-3] + after[3:-1] + far_before[:-4] + far_after[4:]
+        pairs = self._featurizer.name_pairs(words[1:-1])
+        for row_of, side in zip(self._row_of_pair, (pairs[:-1], pairs[1:]), strict=True):
+            scores += self._weights.take(list(map(row_of.get, side, repeat(0))), axis=0)
+        rows = defaultdict[int, list[str]](list)
+        self._featurizer.add_context(rows, text.units)
+        add_marks(rows, len(text.units), text.marks)
+        if rows:
+            scores[list(rows)] += self._sum(list(rows.values()))
+        return scores
 
-    def _score_unit(self, unit: str) -> bytes:
-        own, *others = self._featurizer.of_unit(unit)
-        return self._sum([["", *own], *others]).tobytes()
+    def _score_units(self, units: set[str]) -> dict[str, bytes]:
+        """Replacing a full memo, rather than emptying it, leaves other threads theirs."""
+        if len(known := self._of_unit) > _MAX_REMEMBERED:
+            known = self._of_unit = {}
+        if new := [unit for unit in units if unit not in known]:
+            rows = []
+            for own, *others in map(self._featurizer.of_unit, new):
+                rows += [["", *own], *others]
+            known.update(zip(new, map(bytes, self._sum(rows).reshape(len(new), -1)), strict=True))
+        return known
 
     def _sum(self, rows: Sequence[list[str]]) -> Floats:
         """rows x tags. No row may be empty."""
