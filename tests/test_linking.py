@@ -84,6 +84,12 @@ def test_an_ambiguous_term_lists_its_concepts_with_the_examples_choice_first(tau
     assert first.probability > 0.7 and second.probability > 0.05
 
 
+def test_concepts_with_one_name_reach_the_default_threshold_together(flat):
+    twins = flat.add(KnowledgeBase([("acute bronchitis", "J20"), ("acute bronchitis", "J20.9")]))
+    assert ids(twins.assign("severe acute bronchitis")) == ["J20"]
+    assert twins.assign("severe acute bronchitis", threshold=0.5) == []
+
+
 def test_case_tells_a_short_acronym_from_a_word(taught):
     assert ids(taught.assign("AIDS") + taught.assign("aids")) == ["B24", "Z97"]
 

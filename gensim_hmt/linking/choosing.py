@@ -31,11 +31,13 @@ def _spell_items(ranker: Ranker, phrase: str) -> list[list[str]]:
     return [[item, *completions(items, i)] for i, item in enumerate(items) if len(items) > 1]
 
 
-def _distinct(hits: Sequence[Hit]) -> list[Hit]:
-    firsts: dict[int, Hit] = {}
+def distinct_hits(hits: Sequence[Hit]) -> list[Hit]:
+    """The first of those with one concept, and of those with one term."""
+    kept: list[Hit] = []
     for hit in hits:
-        firsts.setdefault(hit.concept, hit)
-    return list(firsts.values())
+        if all(hit.concept != other.concept and hit.term != other.term for other in kept):
+            kept.append(hit)
+    return kept
 
 
 def choose_exactly(ranker: Ranker, phrase: str, threshold: float) -> list[Hit]:
@@ -46,14 +48,24 @@ def choose_exactly(ranker: Ranker, phrase: str, threshold: float) -> list[Hit]:
         if not found:
             return []
         hits.append(found[0])
-    return [hit for hit in _distinct(hits) if hit.probability >= threshold]
+    return [hit for hit in distinct_hits(hits) if hit.probability >= threshold]
 
 
-def choose_by_rule(ranker: Ranker, phrases: Sequence[str], threshold: float) -> list[list[Hit]]:
-    """The concepts of a phrase's items if they are surer than the whole's, which is one or none."""
+def choose_by_rule(
+    ranker: Ranker, phrases: Sequence[str], threshold: float, is_strict: bool
+) -> list[list[Hit]]:
+    """The concepts of a phrase's items if they are surer than the whole's, which is one or none.
+
+    Unless `is_strict`, concepts that share a term reach the threshold together, and one is given.
+    """
     spellings = [_spell_items(ranker, phrase) for phrase in phrases]
     texts = list(dict.fromkeys([*phrases, *(t for each in spellings for ts in each for t in ts)]))
-    best = dict(zip(texts, ranker.rank(texts, 1), strict=True))
+    matched = {text: hits for text in texts if (hits := ranker.match(text)[0])}
+    rest = [text for text in texts if text not in matched]
+    best: dict[str, list[Hit]] = {}
+    for text, hits in (*matched.items(), *zip(rest, ranker.rank(rest, _OF_PART), strict=True)):
+        namesakes = hits[:1] if is_strict else [hit for hit in hits if hit.term == hits[0].term]
+        best[text] = hits[: int(sum(hit.probability for hit in namesakes) >= threshold)]
 
     def best_of(texts: list[str]) -> Hit | None:
         """An item that is a term needs no completing, unless that gives a term too."""
@@ -62,9 +74,9 @@ def choose_by_rule(ranker: Ranker, phrases: Sequence[str], threshold: float) -> 
 
     chosen = []
     for phrase, items in zip(phrases, spellings, strict=True):
-        whole = [hit for hit in best[phrase] if hit.probability >= threshold]
-        hits = [hit for hit in map(best_of, items) if hit and hit.probability >= threshold]
-        distinct = _distinct(hits)
+        whole = best[phrase]
+        hits = list(filter(None, map(best_of, items)))
+        distinct = distinct_hits(hits)
         mean = sum(hit.probability for hit in hits) / max(len(items), 1)
         # A term for all of the phrase beats terms for its parts, but one for a part does not.
         is_partial = not whole or whole[0].concept in {hit.concept for hit in hits}

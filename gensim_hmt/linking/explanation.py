@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gensim_hmt.linking.features import Candidates, Columns, as_table, compare
+from gensim_hmt.linking.index import N_CANDIDATES
 from gensim_hmt.linking.links import Link
 from gensim_hmt.linking.phrases import PhraseLinker
 from gensim_hmt.linking.ranking import Hit, Ranker
@@ -65,7 +66,7 @@ def _named(link: Link) -> str:
 def explain_link(linker: PhraseLinker, phrase: str, concept: int | None) -> LinkExplanation:
     """`concept` is by default the likeliest."""
     ranker, index = linker.ranker, linker.ranker.index
-    hits, is_calibrated = ranker.rank([phrase], 30)[0], bool(len(ranker.scorer.curve))
+    hits, is_calibrated = ranker.rank([phrase], N_CANDIDATES)[0], bool(len(ranker.scorer.curve))
     if not hits:
         return LinkExplanation(phrase, None, is_calibrated, "", None)
     concept = hits[0].concept if concept is None else concept
@@ -126,14 +127,13 @@ def _describe(
     if value["contrast.swapped"]:
         contrast = "two words or numbers have changed places"
     n_terms, n_uses = round(np.exp(value["prior.terms"])), round(np.expm1(value["prior.uses"]))
-    habit = "often" if value["words.total"] > float(found.nearness[place]) else "seldom"
     is_learned = ranker.scorer.word_weights.any()
     details = {
         "encoder": ("term vectors", f'cosine {value["encoder.cosine"]:.2f} with "{term}"'),
         "pretrained": ("pretrained encoder", f"cosine {value.get('pretrained.cosine', 0):.2f}"),
         "spelling": ("spelling", f'n-grams overlap by {value["spelling.tfidf"]:.2f} with "{term}"'),
         "unshared": ("difference", difference(extra, missing)),
-        "words": ("learned wording", f"such words {habit} go with this concept" * bool(is_learned)),
+        "words": ("learned wording", "how such words were linked before" * bool(is_learned)),
         "contrast": ("contrast", contrast),
         "tokens": (
             "all its terms",

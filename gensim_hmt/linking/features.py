@@ -95,7 +95,7 @@ class Candidates:
 def compare(index: ConceptIndex, phrases: Phrases, concepts: Lists) -> Candidates:
     """`concepts` lists each phrase's candidates."""
     asking, numbers = concepts.owners, concepts.items.astype(np.intp)
-    guests, asked = phrases.index.segments[-1], phrases.rows[asking]
+    guests, asked = phrases.engine.segments[-1], phrases.rows[asking]
 
     def pool(rows: Lists) -> tuple[Positions, Floats]:
         return pool_cosines(guests.vectors, asking, index.vectors, rows, numbers)
@@ -103,7 +103,7 @@ def compare(index: ConceptIndex, phrases: Phrases, concepts: Lists) -> Candidate
     (term_rows, of_terms), (example_rows, of_examples) = pool(index.terms), pool(index.examples)
     names = _OF_TERMS if index.engine.lexicon.words.words else _OF_TERMS_ALONE
     columns = dict(
-        zip(names, tabulate(phrases.index, names, asked, term_rows, True).T, strict=True)
+        zip(names, tabulate(phrases.engine, names, asked, term_rows, True).T, strict=True)
     )
     name_rows = index.catalogue.name_rows[numbers].astype(np.intp)
     parents = pool_cosines(guests.vectors, asking, index.centres, index.catalogue.parents, numbers)
@@ -127,7 +127,7 @@ def compare(index: ConceptIndex, phrases: Phrases, concepts: Lists) -> Candidate
     if has_example.any():
         names = [f"spelling.{name}" for name in _OF_EXAMPLES]
         pairs = asked[has_example], example_rows[has_example]
-        spelled[has_example] = tabulate(phrases.index, names, *pairs, True)
+        spelled[has_example] = tabulate(phrases.engine, names, *pairs, True)
     columns |= dict(zip([f"example.{name}" for name in _OF_EXAMPLES], spelled.T, strict=True))
     columns["example.cosine"], columns["example.second"] = of_examples.T[:2]
     columns["example.share"] = has_example / index.concepts_of_row.sizes[example_rows].clip(1)

@@ -114,9 +114,10 @@ def fit_ranker(
             return Ranker(
                 index, Scorer.unlearned(pretrained is not None), index.exact.fit_doubt()
             ), None
-        index, (scorer, fold_scorers) = side_by_side(
+        index, scorers = side_by_side(
             make_index, lambda: train_scorers(folds, scorer_rng, workers), workers
         )
+        scorer, fold_scorers = scorers
         steps.advance()
         ranker = Ranker(index, scorer, index.exact.fit_doubt())
         wholes = [[q for q in fold.questions if q.kind == EXAMPLE] for fold in folds]

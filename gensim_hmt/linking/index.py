@@ -41,9 +41,9 @@ class Texts:
 
 
 class Phrases(NamedTuple):
-    """Some phrases to be linked, which are the last rows of `index`."""
+    """Some phrases to be linked, which are the last rows of `engine`."""
 
-    index: TermIndex
+    engine: TermIndex
     rows: Positions
     tokens: Lists
 
@@ -85,7 +85,9 @@ class ConceptIndex:
         self.centres = self._find_centres()
         self.pooled = PooledTokens(texts.tokens, self.members)
         found = np.flatnonzero(self.concepts_of_row.sizes > 0).astype(np.int32)
-        self._term_rows, self._phrase_rows = np.split(found, [np.sum(found < len(catalogue.kb))])
+        self._term_rows, self._phrase_rows = np.split(
+            found, [int(np.sum(found < len(catalogue.kb)))]
+        )
         self._large = np.flatnonzero(self.members.sizes > _MANY_ROWS).astype(np.int32)
 
     @cached_property
@@ -112,7 +114,7 @@ class ConceptIndex:
         """Of the examples that chose each of `second`, the share that chose `first` as well."""
         together, counts = self._together
         found = together[first, second] if len(first) else np.zeros(0)
-        return found / (counts[second] + 1)
+        return (found / (counts[second] + 1)).astype(np.float32)
 
     @cached_property
     def _together(self) -> tuple[sparse.csr_array, Floats]:
@@ -129,7 +131,7 @@ class ConceptIndex:
 
     def shortlist(self, phrases: Phrases, k: int = N_CANDIDATES) -> Lists:
         """For each phrase, about `k` concepts that are worth scoring."""
-        guests, n_phrases = phrases.index.segments[-1], len(phrases.rows)
+        guests, n_phrases = phrases.engine.segments[-1], len(phrases.rows)
         pools, found = self.engine.segments[0].pools, []
         for rows, n_rows in ((self._term_rows, 3 * k), (self._phrase_rows, k)):
             near = Search([replace(pools[0], rows=rows)]).nearest(guests.vectors, n_rows)[0]
@@ -137,7 +139,8 @@ class ConceptIndex:
         large = replace(Pool.of(self.centres), rows=self._large)
         near = Search([large]).nearest(guests.vectors, k)[0]
         found.append((np.indices(near.shape)[0].ravel(), near.ravel()))
-        pooled = Lists.of_pairs(*map(np.concatenate, zip(*found, strict=True)), n_phrases)
+        asking, concepts = map(np.concatenate, zip(*found, strict=True))
+        pooled = Lists.of_pairs(asking, concepts, n_phrases)
         asking, concepts = pooled.owners, pooled.items.astype(np.intp)
         scores = dot_pairs(guests.vectors, asking, self.centres, concepts)
         scores += pool_cosines(guests.vectors, asking, self.vectors, self.members, concepts)[1][

@@ -10,7 +10,7 @@ from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.blocks import blocks, map_on_threads
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.linking.catalogue import Catalogue
-from gensim_hmt.linking.choosing import Chooser, choose_by_rule, choose_exactly
+from gensim_hmt.linking.choosing import Chooser, choose_by_rule, choose_exactly, distinct_hits
 from gensim_hmt.linking.index import N_CANDIDATES, ConceptIndex, Texts, keys_for
 from gensim_hmt.linking.links import Link
 from gensim_hmt.linking.ranking import Hit, Ranker
@@ -63,7 +63,7 @@ class PhraseLinker:
             matched = {phrase: self._assign_exactly(phrase, threshold) for phrase in block}
             rest = [phrase for phrase, hits in matched.items() if hits is None]
             if self.chooser is None or not rest:
-                chosen = choose_by_rule(self.ranker, rest, least)
+                chosen = choose_by_rule(self.ranker, rest, least, threshold is not None)
             else:
                 weighed = zip(rest, self.chooser.weigh(self.ranker, rest), strict=True)
                 chosen = [self._assign_weighed(*each, threshold) for each in weighed]
@@ -113,7 +113,7 @@ class PhraseLinker:
 
     def _assign_weighed(self, phrase: str, hits: list[Hit], threshold: float | None) -> list[Hit]:
         least = self.threshold if threshold is None else threshold
-        chosen = [hit for hit in hits if hit.probability >= least]
+        chosen = distinct_hits([hit for hit in hits if hit.probability >= least])
         # The chooser knows only phrases like its examples, but terms in a row are plain to all.
         plain = choose_exactly(self.ranker, phrase, least)
         if {hit.concept for hit in chosen} < {hit.concept for hit in plain}:

@@ -79,6 +79,8 @@ class Ranker:
         order = order[np.arange(len(order)) - lists.starts[asking] < topn]
         columns = (asking, lists.items, chances, logits, found.term_rows)
         rankings: list[list[Hit]] = [[] for _ in phrases]
-        for place, *fields in zip(*(column[order].tolist() for column in columns), strict=True):
-            rankings[place].append(Hit(*fields, False))
+        for place, concept, chance, logit, term in zip(
+            *(c[order].tolist() for c in columns), strict=True
+        ):
+            rankings[place].append(Hit(concept, chance, logit, term, False))
         return rankings

@@ -18,7 +18,7 @@ def mistyped(term: str, rng: np.random.Generator) -> str:
         return term
     start, end = words[rng.integers(len(words))].span()
     place = int(rng.integers(start + 1, end - 1))
-    letter, following = term[place : place + 2]
+    letter, following = term[place], term[place + 1]
     other = rng.choice([*(_VOWELS if letter in _VOWELS else "bcdfgklmnprstvz")])
     slips = following, 2 * letter + following, following + letter, other + following
     return term[:place] + slips[rng.integers(len(slips))] + term[place + 2 :]
@@ -26,6 +26,6 @@ def mistyped(term: str, rng: np.random.Generator) -> str:
 
 def padded(term: str, terms: Sequence[str], rng: np.random.Generator) -> str:
     """With the first word of one of `terms` before it, or less often after it."""
-    other = terms[rng.integers(len(terms))]
+    other = terms[int(rng.integers(len(terms)))]
     word, gap = (other[:2], "") if is_han(other) else (other.split()[0][:30], " ")
     return gap.join([word, term] if rng.random() < 0.75 else [term, word])

@@ -73,7 +73,9 @@ class ExampleTeacher:
         pupil, answers = Pupil(start, self.table, families), anchors << 32 | concepts
         for epoch in range(epochs):
             if epoch % 2 == 0:
-                rivals = np.append(_draw(terms, np.arange(n_concepts), rng), examples.items)
+                rivals = np.append(_draw(terms, np.arange(n_concepts), rng), examples.items).astype(
+                    np.intp
+                )
                 near = self._find_nearest(pupil.encoder, anchors, rivals)
                 owners = np.append(np.arange(n_concepts), examples.owners)[near]
                 is_rival = ~np.isin(anchors[:, None] << 32 | owners, answers) & (near >= 0)

@@ -235,7 +235,7 @@ def train_chooser(
 
     def train_step(
         sheets: Sequence[Columns], chances: Sequence[np.ndarray]
-    ) -> tuple[list[str], list[Perceptron], Floats]:
+    ) -> tuple[list[str], list[Perceptron], list[Floats]]:
         names = _varying(sheets)
         tables = by_fold([as_table(sheet, names) for sheet in sheets])
         return names, *_cross_train(tables, labels, chances, rng, workers)

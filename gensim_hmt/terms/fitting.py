@@ -163,7 +163,9 @@ def count_grams(
 ) -> tuple[Spellings, Lexicon]:
     """`strings` start with the terminology's `n_terms`."""
     spellings = Spellings.of(strings)
-    unread = [strings[row] for row in np.flatnonzero(spellings.members.sizes[:n_terms] == 0)]
+    unread = [
+        strings[row] for row in np.flatnonzero(spellings.members.sizes[:n_terms] == 0).tolist()
+    ]
     if len(unread) == n_terms:
         raise InputError("The terminology has no term with a letter or digit. Add some terms.")
     warn_of_unreadable(unread)
