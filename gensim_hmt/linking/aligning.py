@@ -126,14 +126,13 @@ def _weigh(
     anchors = find_anchors(shared, shared_logits, one_to_one)
     linked = _link(source, target, shared, anchors, one_to_one, rng, settings)
     shares = compete(linked.pairs, linked.logits + _FIRST_CHOICE, one_to_one)
-    habits = Habits(source, target, anchors).weigh(linked.pairs, shares)
+    habits = Habits(source, target, anchors)
+    guessed_logits = habits.correct(linked.pairs, _SLOPE * linked.logits + _SHIFT, shares)
 
     pairs = Pairs.of_codes(np.append(linked.pairs.codes, shared.codes))
-    logits = np.append(_SLOPE * linked.logits + _SHIFT + habits, shared_logits)
-    is_guessed, is_anchor = (
-        np.arange(len(logits)) < len(habits),
-        np.isin(pairs.codes, anchors.codes),
-    )
+    logits = np.append(guessed_logits, shared_logits)
+    is_guessed = np.arange(len(logits)) < len(guessed_logits)
+    is_anchor = np.isin(pairs.codes, anchors.codes)
     relatives = Relatives(source.catalogue, target.catalogue)
     weights = relatives.learn(anchors, linked.rivals.pairs, linked.rivals.shares, rng)
 

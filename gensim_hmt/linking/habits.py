@@ -21,8 +21,8 @@ Difference = tuple[Words, Words]  # what only the source's term has, and only th
 # Weights for the log of how often a difference is found: between unmatched concepts, between
 # synonyms, and between two concepts of one terminology.
 _REPEATED, _SYNONYMOUS, _DISTINCT = 2.5, 2.0, -1.15
-_OPPOSED, _RESPELLED = -4.0, 3.0
-_LEAST_RESPELLED = 6  # letters of the longer word; ileum is not ilium
+_OPPOSED, _RESPELLED, _LEAST_IF_RESPELLED = -4.0, 2.0, -1.0
+_LEAST_LETTERS = 6  # of the longer spelling; ileum is not ilium
 _MAX_TERMS = 8  # of a concept
 _MAX_DIFFERING = 2  # words, on each side
 _MAX_LOOKED_AT = 1000  # terms, for a difference
@@ -51,8 +51,8 @@ class Habits:
         n_terms = len(self._holders) + 1
         self._rarity = {w: math.log(n_terms / len(own)) for w, own in self._terms_with.items()}
 
-    def weigh(self, pairs: Pairs, shares: np.ndarray) -> np.ndarray:
-        """Log odds for each pair. `shares` says how far it is the choice of both its concepts."""
+    def correct(self, pairs: Pairs, logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """The pairs' log odds anew. `shares` says how far each is the choice of both concepts."""
         differences = list(map(self._compare, pairs.sources.tolist(), pairs.targets.tolist()))
         repeats = Counter[Difference | None]()
         for difference, share in zip(differences, shares.tolist(), strict=True):
@@ -63,7 +63,9 @@ class Habits:
         repeated = _REPEATED * np.log1p(n_others.clip(0) / (1 + n_apart))
         seen = _SYNONYMOUS * np.log1p(n_same) + _DISTINCT * np.log1p(n_apart)
         plain = np.array([self._at_sight(*each) if each else 0 for each in differences])
-        return seen + plain + repeated * (plain >= 0)
+        # A linker that could not learn is put off by another order of the words.
+        logits = np.where(plain > 0, logits.clip(_LEAST_IF_RESPELLED), logits)
+        return logits + seen + plain + repeated * (plain >= 0)
 
     def _at_sight(self, own: Words, theirs: Words) -> float:
         """Siblings such as types 1 and 2 agree in all else, and would pass for a match."""
@@ -75,7 +77,7 @@ class Habits:
         first, second = *own, *theirs
         if (length := max(len(first), len(second))) == 1 and (first + second).isascii():
             return _OPPOSED
-        return _RESPELLED if length >= _LEAST_RESPELLED and OSA.distance(first, second) == 1 else 0
+        return _RESPELLED if length >= _LEAST_LETTERS and OSA.distance(first, second) == 1 else 0
 
     def _compare(self, source: int, target: int) -> Difference | None:
         """How their two nearest terms differ, if that is in a few words."""
