@@ -163,7 +163,7 @@ def align(
     console.check_output(output, source, target)
     format = choose_format(output, format)
     settings = {name: value for name, value in settings.items() if value is not None}
-    naming = {name: settings.pop(name) for name in ("base_iri", "license") if name in settings}
+    naming: dict[str, Any] = {n: settings.pop(n) for n in ("base_iri", "license") if n in settings}
     naming["prefixes"] = dict(_split("--prefix", "NAME=IRI", item) for item in prefix)
     Naming(**naming)  # refuses bad names before the work
     kbs = load_kb(source, kb_encoding), load_kb(target, kb_encoding)
