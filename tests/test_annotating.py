@@ -261,7 +261,7 @@ PUBTATOR = """7|t|Fever.
 8|a|
 """
 JSON_LINES = """{"text": "Fever. A bad cough", "spans": [[0, 5, "fever"], \
-{"start": 9, "end": 18, "concepts": ["cough", "head"]}, [7, 8, []]]}
+{"start": 9, "end": 18, "concepts": ["cough", "head"]}, [7.0, 8.0, []]]}
 {"text": "Nothing", "annotations": []}
 """
 

@@ -65,6 +65,7 @@ def checked_text(text: Any, place: str = "The text") -> str:
 
 
 def checked_span(start: Any, end: Any, text: str, place: str) -> tuple[int, int]:
+    start, end = (int(n) if isinstance(n, float) and n.is_integer() else n for n in (start, end))
     if not all(isinstance(n, Integral) and not isinstance(n, bool) for n in (start, end)):
         raise InputError(
             f"{place}: a span's start and end must be whole numbers, not "
