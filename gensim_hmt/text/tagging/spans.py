@@ -10,7 +10,7 @@ import numpy as np
 
 from gensim_hmt.common.arrays import Floats, Positions
 from gensim_hmt.text.tagging.crf import make_trainer, open_tagger, tags_of, train
-from gensim_hmt.text.tagging.features import EDGE, Featurizer, Mark, UnitFeatures, add_marks
+from gensim_hmt.text.tagging.features import EDGE, Featurizer, Mark, add_marks
 from gensim_hmt.text.units import STOP, Units, signature_of
 
 _TAGS = ("O", "S0", "B0", "I0", "E0")
@@ -18,7 +18,7 @@ _OUT, _SINGLE, _BEGIN, _INSIDE, _END = range(5)
 _MAY_START, _MAY_END = np.array([1, 1, 1, 0, 0]), np.array([1, 1, 0, 0, 1])
 _MAY_FOLLOW = np.outer(_MAY_END, _MAY_START) + np.outer(1 - _MAY_END, 1 - _MAY_START)
 _LONGEST_SENTENCE, _LONGEST_SPAN = 300, 30  # in units
-_N_ROLES = len(UnitFeatures._fields)
+_N_ROLES = 5  # the lists of UnitFeatures
 _MAX_REMEMBERED = 200_000
 _PASSES, _L1, _L2 = 60, 0.02, 0.4
 
