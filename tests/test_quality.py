@@ -1,13 +1,14 @@
 """A floor under the answers on real data, for changes that keep the code right and make it worse.
 
-The floors lie a little under what was measured. Raise them when the finder improves.
+The floors lie a little under what was measured. Raise them when the answers improve.
 """
 
 from itertools import combinations
 
+import numpy as np
 import pytest
 
-from gensim_hmt import KnowledgeBase, SynonymFinder
+from gensim_hmt import ConceptLinker, KnowledgeBase, SynonymFinder
 from gensim_hmt.cli.demo import find_ontology
 from gensim_hmt.evaluation.trial import Trial
 
@@ -47,3 +48,16 @@ def test_hidden_synonyms_are_mined(finder, trial, ontology):
     # Measured: a precision of 0.93 and a recall of 0.43, which falls to 0.34 with either untrained.
     assert len(mined & right) > 0.90 * len(mined)
     assert len(mined & right) > 0.40 * len(right)
+
+
+def test_synonyms_that_were_taken_out_are_linked_back(ontology):
+    concepts = list(ontology.concepts.values())
+    held = {c.terms[-1]: c.id for c in concepts[::2] if len(c.terms) > 1}
+    rows = [(t, c.id, (), c.parents) for c in concepts for t in c.terms if t not in held]
+    linker = ConceptLinker(KnowledgeBase(rows), workers=1).fit()
+    firsts = [links[0].concept for links in linker.link_many(held, 1)]
+    accuracy = np.mean(np.array(firsts) == list(held.values()))
+    answers = zip(linker.assign_many(held), held.values(), strict=True)
+    given = [link.concept == id_ for links, id_ in answers for link in links]
+    print(accuracy, np.mean(given), len(given) / len(held))
+    assert accuracy > 0.99

@@ -1,6 +1,5 @@
 """Everything that a linker learns, in order."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -31,8 +30,6 @@ from gensim_hmt.linking.training import (
 from gensim_hmt.terms.encoders import NgramEncoder
 from gensim_hmt.terms.fitting import LEAST_SYNONYM_SETS, Sources, count_grams
 from gensim_hmt.terms.teaching import Teacher
-
-logger = logging.getLogger(__name__)
 
 LEAST_QUESTIONS = 100
 LEAST_COMPOUNDS = 100
@@ -104,12 +101,6 @@ def fit_ranker(
             return ConceptIndex(catalogue, lessons.choices, texts, teacher.encode(encoder, None, 1))
 
         if not is_learnable:
-            logger.warning(
-                "There are too few synonyms and examples to learn from: it takes about %d that are "
-                "not exact matches. Phrases get an unlearned score from 0 to 1, which is no "
-                "probability.",
-                LEAST_QUESTIONS,
-            )
             index = make_index()
             return Ranker(
                 index, Scorer.unlearned(pretrained is not None), index.exact.fit_doubt()

@@ -1,6 +1,5 @@
 """Linking the concepts of one terminology to those of another, a term at a time."""
 
-import logging
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,7 +10,6 @@ from gensim_hmt.common.arrays import Positions
 from gensim_hmt.common.blocks import blocks, map_on_threads
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.knowledge.base import KnowledgeBase
-from gensim_hmt.linking import fitting
 from gensim_hmt.linking.anchors import Pairs, Side
 from gensim_hmt.linking.linker import ConceptLinker
 from gensim_hmt.linking.ranking import Ranker
@@ -60,12 +58,8 @@ class Guesser:
     def fit(cls, source: Side, target: Side, anchors: Pairs, **settings: Any) -> Self:
         """`settings` are a linker's. It learns from the synonyms that anchors bring together."""
         linker = ConceptLinker(KnowledgeBase(_rows(source, target, anchors)), **settings)
-        # Its warning of too few synonyms is about phrases, and `align` has its own.
-        fitting.logger.addFilter(hush := logging.Filter("none"))
-        try:
-            phrases = linker.fit()._phrases
-        finally:
-            fitting.logger.removeFilter(hush)
+        linker._fit(None, None)  # without the warning of too few synonyms, as `align` has its own
+        phrases = linker._phrases
         return cls(
             source, phrases.ranker, linker.is_calibrated, phrases.workers, settings["progress"]
         )

@@ -1,6 +1,7 @@
 """ConceptLinker: from what people wrote to a terminology's concepts."""
 
 import io
+import logging
 import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -27,7 +28,7 @@ from gensim_hmt.linking.examples import (
     concept_numbers,
 )
 from gensim_hmt.linking.explanation import LinkExplanation, explain_link
-from gensim_hmt.linking.fitting import fit_ranker
+from gensim_hmt.linking.fitting import LEAST_QUESTIONS, fit_ranker
 from gensim_hmt.linking.links import Annotation, Link
 from gensim_hmt.linking.phrases import PhraseLinker
 from gensim_hmt.linking.ranking import Hit
@@ -41,6 +42,8 @@ from gensim_hmt.text.contrasts import Contrasts
 from gensim_hmt.text.negation import CUES
 from gensim_hmt.text.phrasebook import replacing_lists
 from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
+
+logger = logging.getLogger(__name__)
 
 Examples = Iterable[tuple[str, Iterable[str] | str]]
 Documents = Iterable[tuple[str, Iterable[tuple[int, int, Iterable[str] | str]]]]
@@ -115,6 +118,17 @@ class ConceptLinker:
         as often as it occurred. `documents` are pairs of a text and all its mentions, each as a
         start, an end and concept ids. Fitting again forgets the earlier examples and documents.
         """
+        self._fit(examples, documents)
+        if not self.is_calibrated:
+            logger.warning(
+                "There are too few synonyms and examples to learn from: it takes about %d that are "
+                "not exact matches. Phrases get an unlearned score from 0 to 1, which is no "
+                "probability.",
+                LEAST_QUESTIONS,
+            )
+        return self
+
+    def _fit(self, examples: Examples | None, documents: Documents | None) -> None:
         catalogue = Catalogue(self._kb)
         checked = checked_examples(() if examples is None else examples, catalogue)
         annotated = checked_documents(() if documents is None else documents, catalogue)
@@ -128,7 +142,6 @@ class ConceptLinker:
         )
         phrases = PhraseLinker.of(ranker, chooser, self._workers)
         self._fitted = Annotator.fit(phrases, checked, annotated, self._cues, self._wording)
-        return self
 
     def add(self, kb: KnowledgeBase | PathLike, *, same_ids: str | None = None) -> Self:
         """A new linker that also holds the terms and concepts of `kb`, with no learning.

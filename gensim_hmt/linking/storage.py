@@ -128,7 +128,6 @@ def read_phrase_linker(parts: Parts, encoder: PathLike | None, workers: int) -> 
         chooser = _CHOOSER.read("chooser", parts, first=first, second=second)
     threshold = real_number("threshold", parts["assigning/threshold"], 0, 1)
     linker = PhraseLinker(ranker, chooser, threshold, workers)
-    linker.assign(
-        [f"{kb.terms[0][:99]} x"], None
-    )  # parts that do not fit fail here, not in a search
+    # Parts that do not fit fail here, and not in a search.
+    linker.assign([f"{kb.terms[0][:99]} x"], None)
     return linker
