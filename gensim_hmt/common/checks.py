@@ -55,6 +55,12 @@ def listed(name: str, values: Any) -> list[Any]:
     return list(values)
 
 
+def string(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{name} must be a string, not {reprlib.repr(value)}.")
+    return value
+
+
 def strings(name: str, values: Any) -> list[str]:
     """One string, or several."""
     each = [values] if isinstance(values, str) else listed(name, values)

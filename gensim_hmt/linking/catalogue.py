@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gensim_hmt.common.arrays import Ints, Positions
 from gensim_hmt.knowledge.base import KnowledgeBase
@@ -34,6 +35,11 @@ class Catalogue:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def terms_without(self, is_hidden: NDArray[np.bool_]) -> Lists:
+        """`terms`, less those that `is_hidden` marks."""
+        is_kept = ~is_hidden[self.terms.items]
+        return Lists.of_pairs(self.terms.owners[is_kept], self.terms.items[is_kept], len(self))
 
     def name_of(self, concept: int) -> str:
         return self.kb.terms[self.name_rows[concept]]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
-from gensim_hmt.common.checks import listed
+from gensim_hmt.common.checks import listed, string
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.linking.catalogue import Catalogue
 from gensim_hmt.linking.lessons import Example
@@ -17,9 +17,7 @@ MAX_CHARACTERS = 1_000_000
 
 
 def checked_phrase(phrase: Any, place: str = "A phrase") -> str:
-    if not isinstance(phrase, str):
-        raise InputError(f"{place} must be a string, not {reprlib.repr(phrase)}.")
-    if len(phrase) > MAX_TERM_LENGTH:
+    if len(string(place, phrase)) > MAX_TERM_LENGTH:
         raise InputError(
             f"{place} can have {MAX_TERM_LENGTH:,} characters, but {reprlib.repr(phrase)} has "
             f"{len(phrase):,}. For running text, use annotate or `link text`."
@@ -55,9 +53,7 @@ def checked_examples(examples: Iterable[Any], catalogue: Catalogue) -> list[Exam
 
 
 def checked_text(text: Any, place: str = "The text") -> str:
-    if not isinstance(text, str):
-        raise InputError(f"{place} must be a string, not {reprlib.repr(text)}.")
-    if len(text) > MAX_CHARACTERS:
+    if len(string(place, text)) > MAX_CHARACTERS:
         raise InputError(
             f"{place} can have {MAX_CHARACTERS:,} characters, not {len(text):,}. Split it up."
         )

@@ -65,12 +65,8 @@ class ConceptIndex:
         is_hidden: NDArray[np.bool_] | None = None,
     ) -> None:
         self.catalogue, self.choices, self.texts, self.engine = catalogue, choices, texts, engine
-        self.terms, n_concepts = catalogue.terms, len(catalogue)
-        if is_hidden is not None:
-            is_kept = ~is_hidden[self.terms.items]
-            self.terms = Lists.of_pairs(
-                self.terms.owners[is_kept], self.terms.items[is_kept], n_concepts
-            )
+        self.terms = catalogue.terms if is_hidden is None else catalogue.terms_without(is_hidden)
+        n_concepts = len(catalogue)
         chosen = choices.concepts
         phrase_rows = len(catalogue.kb) + choices.phrases[chosen.owners]
         self.examples = Lists.of_pairs(chosen.items, phrase_rows, n_concepts)

@@ -33,7 +33,7 @@ from gensim_hmt.linking.links import Annotation, Link
 from gensim_hmt.linking.phrases import PhraseLinker
 from gensim_hmt.linking.ranking import Hit
 from gensim_hmt.linking.wording import WORDING
-from gensim_hmt.terms.calibration import threshold_for
+from gensim_hmt.terms.calibration import chosen_threshold, threshold_for
 from gensim_hmt.terms.evidence import Evidence
 from gensim_hmt.terms.fitting import Sources
 from gensim_hmt.terms.pretrained import PretrainedEncoder, check_encoder_name
@@ -190,7 +190,7 @@ class ConceptLinker:
         precision: float | None = None,
     ) -> list[list[Link]]:
         """`assign` for each of `mentions`, in order and much quicker than one by one."""
-        least = self._threshold(threshold, precision)
+        least = chosen_threshold(threshold, precision, self.threshold_for)
         return self._links(self._phrases.assign(_checked(mentions), least))
 
     def annotate(
@@ -205,7 +205,7 @@ class ConceptLinker:
         With `spans`, pairs of a start and an end, there is one annotation for each instead, whose
         concept is None if none fits. `threshold` is the least probability to accept.
         """
-        text, least = checked_text(text), self._threshold(threshold, None)
+        text, least = checked_text(text), chosen_threshold(threshold, None, self.threshold_for)
         if spans is None:
             return self._annotator.annotate([text], least)[0]
         return self._annotator.annotate_spans(text, checked_spans(spans, text), least)
@@ -215,7 +215,9 @@ class ConceptLinker:
     ) -> list[list[Annotation]]:
         """`annotate` for each of `texts`, in order and much quicker than one by one."""
         checked = [checked_text(t, f"texts[{n}]") for n, t in enumerate(listed("texts", texts))]
-        return self._annotator.annotate(checked, self._threshold(threshold, None))
+        return self._annotator.annotate(
+            checked, chosen_threshold(threshold, None, self.threshold_for)
+        )
 
     def explain(self, mention: str, concept: str | None = None) -> LinkExplanation:
         """The evidence for and against a concept, by default the likeliest. Print it."""
@@ -310,13 +312,6 @@ class ConceptLinker:
             words = CorpusWords.of(wv, rows, Tokenizer().key)
         pretrained = None if self._encoder is None else PretrainedEncoder(self._encoder)
         return Sources(words, Evidence.of({}, {}), Contrasts.from_user(self._contrasts), pretrained)
-
-    def _threshold(self, threshold: float | None, precision: float | None) -> float | None:
-        if precision is None:
-            return None if threshold is None else real_number("threshold", threshold, 0, 1)
-        if threshold is not None:
-            raise InputError("Give threshold= or precision=, not both.")
-        return self.threshold_for(precision)
 
     def _links(self, rankings: list[list[Hit]]) -> list[list[Link]]:
         return [list(map(self._phrases.link_of, hits)) for hits in rankings]

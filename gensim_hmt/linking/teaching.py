@@ -52,10 +52,7 @@ class ExampleTeacher:
     ) -> NgramEncoder:
         """A copy of `start` that puts choices, and stand-ins not hidden, near their concepts."""
         catalogue, n_concepts = self.catalogue, len(self.catalogue)
-        is_kept = ~is_hidden[catalogue.terms.items]
-        terms = Lists.of_pairs(
-            catalogue.terms.owners[is_kept], catalogue.terms.items[is_kept], n_concepts
-        )
+        terms = catalogue.terms_without(is_hidden)
         rows = len(catalogue.kb) + choices.phrases[choices.concepts.owners].astype(np.intp)
         concepts = choices.concepts.items.astype(np.intp)
         examples = Lists.of_pairs(concepts, rows, n_concepts)

@@ -38,7 +38,7 @@ from gensim_hmt.synonyms.paper import PaperClassifier
 from gensim_hmt.synonyms.ranking import Candidates, Probabilities, Ranker, Ranking
 from gensim_hmt.synonyms.sets import SynonymSet
 from gensim_hmt.synonyms.storage import Settings
-from gensim_hmt.terms.calibration import threshold_for
+from gensim_hmt.terms.calibration import chosen_threshold, threshold_for
 from gensim_hmt.terms.evidence import Evidence
 from gensim_hmt.terms.fitting import Sources, fit_index, learnable_synonyms
 from gensim_hmt.terms.pretrained import PretrainedEncoder, check_encoder_name
@@ -423,11 +423,8 @@ class SynonymFinder:
         return self._fitted
 
     def _threshold(self, threshold: float | None, precision: float | None, default: float) -> float:
-        if precision is None:
-            return default if threshold is None else real_number("threshold", threshold, 0, 1)
-        if threshold is not None:
-            raise InputError("Give threshold= or precision=, not both.")
-        return self.threshold_for(precision)
+        least = chosen_threshold(threshold, precision, self.threshold_for)
+        return default if least is None else least
 
     def _candidates(self, among: Iterable[str] | None, type: Types) -> Candidates:
         terms = None if among is None else listed("among", among)

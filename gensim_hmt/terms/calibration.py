@@ -1,10 +1,13 @@
 """Turning scores into probabilities, and a wished-for precision into a threshold."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from gensim_hmt.common.arrays import Floats
+from gensim_hmt.common.checks import real_number
 from gensim_hmt.common.errors import InputError
 
 _N_POINTS = 400
@@ -33,6 +36,17 @@ def threshold_for(curve: Floats, precision: float) -> float:
             f"{np.floor(curve[:, 1].max() * 100) / 100:.2f}. Ask for that or less."
         )
     return float(reached.min())
+
+
+def chosen_threshold(
+    threshold: float | None, precision: float | None, for_precision: Callable[[float], float]
+) -> float | None:
+    """From a user's `threshold=` or `precision=`, or None if neither was given."""
+    if precision is None:
+        return None if threshold is None else real_number("threshold", threshold, 0, 1)
+    if threshold is not None:
+        raise InputError("Give threshold= or precision=, not both.")
+    return for_precision(precision)
 
 
 def fit_sigmoid(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:

@@ -10,6 +10,7 @@ from operator import attrgetter
 from types import MappingProxyType
 from typing import Any
 
+from gensim_hmt.common.checks import string
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
 from gensim_hmt.text._tries import Piece
@@ -69,7 +70,7 @@ class Tokenizer:
 
     def __call__(self, text: str) -> list[str]:
         """The tokens of `text`, without punctuation. Raises InputError unless it is a string."""
-        units = split_units(_checked(text, "The text"))
+        units = split_units(string("The text", text))
         pieces = self._unit_pieces.map(units)
         tokens = list(map(_TOKEN, pieces))
         for start, end, key in self._matcher.find(pieces, short_han=False):
@@ -83,7 +84,7 @@ class Tokenizer:
 
         Any string has a key, whether or not it is in the terminology.
         """
-        return self._matcher.key(_checked(term, "A term"))
+        return self._matcher.key(string("A term", term))
 
     def mentions(self, text: str) -> list[Mention]:
         """The terminology's terms in `text`, in order, with their offsets.
@@ -91,7 +92,7 @@ class Tokenizer:
         Unlike tokens, mentions see through plurals, inverted names and the abbreviations that
         the text defines.
         """
-        tokens = self._reader.read(_checked(text, "The text"))
+        tokens = self._reader.read(string("The text", text))
         return [Mention(t.start, t.end, text[t.start : t.end], t.terms) for t in tokens if t.terms]
 
     def join(self, tokens: Iterable[str]) -> list[str]:
@@ -239,9 +240,3 @@ def restore_tokenizer(saved: Mapping[str, Any], kb: KnowledgeBase | None) -> Tok
             settings,
         )
     return Tokenizer(kb)
-
-
-def _checked(text: str, what: str) -> str:
-    if not isinstance(text, str):
-        raise InputError(f"{what} must be a string, not {reprlib.repr(text)}.")
-    return text
