@@ -3,6 +3,7 @@
 from shared import cached, load_scorer, make_parser, report, run_measured  # isort: skip
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,16 @@ class Judge:
         return self.ranking(rankings) | self.pairs(finder.predict_proba)
 
     def sets(self, named_terms) -> dict[str, float]:
-        return self.scorer.score_sets(self.gold, {term: name for name, term in named_terms})
+        """Also by term, since a few large sets hold most of the pairs."""
+        mined = {term: name for name, term in named_terms}
+        together = Counter((row["set"], mined.get(row["term"], row["term"])) for row in self.gold)
+        sizes = np.array(list(Counter(row["set"] for row in self.gold).values()))
+        pairs = sizes * (sizes - 1)
+        return self.scorer.score_sets(self.gold, mined) | {
+            "terms_with_a_synonym": sum(n for n in together.values() if n > 1) / len(self.gold),
+            "sets_over_20": int((sizes > 20).sum()),
+            "their_share_of_pairs": float(pairs[sizes > 20].sum() / pairs.sum()),
+        }
 
     def precisions(self, finder: SynonymFinder) -> dict[str, float]:
         """The share of right suggestions, for each precision asked for."""

@@ -84,7 +84,7 @@ def test_a_released_finder_gives_its_answers(name):
 
 
 @pytest.mark.parametrize("are_defaults_changed", [False, True])
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [2, 3, 4])
 def test_each_format_gives_its_answers(version, are_defaults_changed, monkeypatch):
     if are_defaults_changed:
         change_every_default(monkeypatch)

@@ -64,7 +64,7 @@ def test_vectors_of_any_width_without_counts(width):
 def test_a_phrase_is_found_however_the_vectors_spell_it(keys):
     kb = KnowledgeBase(["tummy ache", "colic", "word1 ache"])
     finder = SynonymFinder(vectors_of([*keys, *WORDS]), kb=kb).fit()
-    assert finder.wv.similarity("tummy ache", "colic") > 0.15
+    assert "corpus vectors" in [r.name for r in finder.explain("tummy ache", "colic").reasons_for]
     assert finder.suggest("colic", 1)[0][0] == "tummy ache"
 
 

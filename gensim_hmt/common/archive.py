@@ -88,13 +88,16 @@ class Format:
                     member.filename.rpartition(".")[0]: _read(archive, member, source, mmap)
                     for member in archive.infolist()
                 }
-            for migrate in self.migrations[version - 1 :]:
-                parts = migrate(parts)
-            return build(parts)
+            return build(self.migrated(parts, version))
         except UnusableFileError:
             raise
         except _SIGNS_OF_DAMAGE as error:
             raise _damaged(name, self.kind, error) from error
+
+    def migrated(self, parts: Parts, version: int) -> Parts:
+        for migrate in self.migrations[version - 1 :]:
+            parts = migrate(parts)
+        return parts
 
     def _check_start(self, stream: IO[bytes], name: str) -> None:
         start = stream.read(2)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from gensim_hmt.common.arrays import count_matrix
-from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.knowledge.base import KnowledgeBase, entries_of
 from gensim_hmt.knowledge.formats.source import Skipped
 from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
 
@@ -33,6 +33,7 @@ class Checkup:
     lost_in_tokenizing: list[str]
     coverage: dict[str, Any] | None
     shared_keys: dict[str, list[str]]  # a key, with terms that are not known to be synonyms
+    proposals: int  # rows that nobody has confirmed
 
     @classmethod
     def of(
@@ -64,6 +65,7 @@ class Checkup:
             lost_in_tokenizing=[term for term in kb if tokenizer(term) != [keys[term]]],
             coverage=None if corpus is None else _coverage(tokenizer, kb, corpus),
             shared_keys=_shared_keys(kb, keys),
+            proposals=len(entries_of(kb).proposals),
         )
 
     def __str__(self) -> str:
@@ -73,6 +75,8 @@ class Checkup:
             *(f"{n:>9,}  {name}" for name, n in self.types.items()),
             *(f"Skipped {entry}." for entry in self.skipped),
         ]
+        if self.proposals:
+            lines.append(f"These counts include {self.proposals:,} unconfirmed proposal(s).")
         for title, found in (
             ("Terms that name several concepts", list(self.ambiguous)),
             ("Terms that share a key, but are not synonyms", list(self.shared_keys.values())),

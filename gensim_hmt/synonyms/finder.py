@@ -23,7 +23,7 @@ from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike, check_writable
 from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
-from gensim_hmt.synonyms import format1, pickles, storage
+from gensim_hmt.synonyms import pickles, storage
 from gensim_hmt.synonyms.explanation import PairExplanation, explain_pair
 from gensim_hmt.synonyms.export import (
     DEFAULT_BASE_IRI,
@@ -41,7 +41,6 @@ from gensim_hmt.synonyms.storage import Settings
 from gensim_hmt.terms.calibration import chosen_threshold, threshold_for
 from gensim_hmt.terms.evidence import Evidence
 from gensim_hmt.terms.fitting import Sources, fit_index, learnable_synonyms
-from gensim_hmt.terms.grams import as_not_respelled
 from gensim_hmt.terms.pretrained import PretrainedEncoder, check_encoder_name
 from gensim_hmt.terms.reranker import Scorer
 from gensim_hmt.terms.retrieval import Retriever
@@ -277,6 +276,7 @@ class SynonymFinder:
 
         Two groups join if their pairs' mean probability reaches `threshold`, or its square root if
         one is a concept. `with_known` adds the terminology's own sets, for a search engine.
+        If it finds few sets or none, a logged warning says why.
         """
         least = self._threshold(threshold, precision, self._miner.threshold)
         candidates = self._candidates(among, type)
@@ -354,7 +354,7 @@ class SynonymFinder:
         if "_fitted" in state:
             arguments = pickles.arguments_of(state)
             if state["_fitted"] is not None:
-                parts = as_not_respelled(format1.migrate(pickles.parts_of(state)))
+                parts = storage.FORMAT.migrated(pickles.parts_of(state), 1)
                 fitted = self._around(
                     *storage.put_together(parts, None, count_workers(None)), False
                 )

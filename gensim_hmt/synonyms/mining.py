@@ -8,6 +8,7 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations, product
+from operator import mul
 from statistics import fmean
 
 import numpy as np
@@ -20,6 +21,7 @@ from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.knowledge.base import are_synonyms, entries_of
 from gensim_hmt.synonyms.ranking import Candidates, Ranker
 from gensim_hmt.synonyms.sets import SynonymSet
+from gensim_hmt.synonyms.shortfall import why_few
 from gensim_hmt.terms.retrieval import distinct_pairs
 
 logger = logging.getLogger(__name__)
@@ -38,6 +40,8 @@ class Miner:
     concept_power: float = 0.5  # of the threshold
     terms_tried: int = 5  # of a concept, where retrieval found none
     max_nodes: int = 100
+    # In a merger, what a pair counts for if neither term is among the other's nearest.
+    far_weight: float = 0.5
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -48,6 +52,8 @@ class Miner:
         graph = _Graph(self, ranker, among, threshold)
         graph.link_neighbours(progress)
         sets = [found for nodes in _agglomerate(graph) if (found := graph.describe(nodes))]
+        if reason := graph.why_few(sum(bool(found.new) for found in sets)):
+            logger.warning("%s", reason)
         if with_known:
             covered = {frozenset(found.terms) for found in sets}
             _warn_of_proposals(ranker)
@@ -70,6 +76,7 @@ MINER = Schema(
         "concept_power": "concept_power",
         "terms_tried": "terms_tried",
         "max_nodes": "max_nodes",
+        "far_weight": "far_weight",
     },
 )
 
@@ -166,6 +173,13 @@ class _Graph:
         has_concept = max(nodes) >= self._n_free
         return self.threshold**self.rules.concept_power if has_concept else self.threshold
 
+    def why_few(self, n_sets: int) -> str:
+        reached = (
+            p ** (1 / self.rules.concept_power) if b >= self._n_free else p
+            for (_, b), p in self.links.items()
+        )
+        return why_few(n_sets, len(self._rows), self._n_free, self.threshold, reached)
+
     def describe(self, nodes: list[int]) -> SynonymSet | None:
         if len(nodes) == 1 and nodes[0] < self._n_free:
             return None
@@ -199,7 +213,7 @@ def _link(a: int, b: int) -> Link:
 def _agglomerate(graph: _Graph) -> list[list[int]]:
     """In rounds, so that pairs are scored in batches: each merges the mutually best clusters."""
     clusters = {node: [node] for node in range(len(graph.members))}
-    threshold, rules = graph.threshold, graph.rules
+    threshold, rules, near = graph.threshold, graph.rules, set(graph.links)
     likely = {link: p for link, p in graph.links.items() if p >= threshold and p}
     open_ = {link: p for link, p in likely.items() if p >= graph.bar(link)}
     while open_:
@@ -225,6 +239,8 @@ def _agglomerate(graph: _Graph) -> list[list[int]]:
         for pair, links in across.items():
             scores = [graph.links[link] for link in links]
             bar = graph.bar(clusters[pair[0]] + clusters[pair[1]])
-            if fmean(scores) >= bar and min(scores) > rules.floor * threshold:
-                open_[pair] = fmean(scores)
+            weights = (1 if link in near else rules.far_weight for link in links)
+            mean = fmean(map(mul, weights, scores))
+            if mean >= bar and min(scores) > rules.floor * threshold:
+                open_[pair] = mean
     return list(clusters.values())

@@ -21,7 +21,12 @@ from gensim_hmt.terms.storage import (
 )
 from gensim_hmt.text.tokenizer import keys_of_terms, restore_tokenizer, tokenizer_settings
 
-FORMAT = Format("finder", (migrate, as_not_respelled))
+
+def _with_far_pairs_in_full(parts: Parts) -> Parts:
+    return parts | {"mining/far_weight": 1.0}
+
+
+FORMAT = Format("finder", (migrate, as_not_respelled, _with_far_pairs_in_full))
 
 
 @dataclass(frozen=True)

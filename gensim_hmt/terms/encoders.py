@@ -43,11 +43,11 @@ class NgramEncoder:
             raise ValueError("the encoder does not fit the n-grams")
 
     @classmethod
-    def untrained(cls, lexicon: Lexicon, rng: np.random.Generator) -> Self:
+    def untrained(cls, lexicon: Lexicon, rng: np.random.Generator, lean: float = 1) -> Self:
         """A random projection of spelling, leaning toward what the corpus says of it."""
         width = lexicon.words.vectors.width
         rotation = np.linalg.qr(rng.standard_normal((max(width, SIZE),) * 2))[0][:width, :SIZE]
-        rotation = rotation.astype(np.float32)
+        rotation = (lean * rotation).astype(np.float32)
         grams = random_marks(len(lexicon.grams.idf), SIZE, rng)
         if width:
             tfidf = lexicon.grams.tfidf(lexicon.grams.cut(lexicon.words.words))

@@ -26,6 +26,7 @@ from gensim_hmt.terms.retrieval import Retriever
 from gensim_hmt.terms.spellings import Spellings
 from gensim_hmt.terms.table import Lexicon
 from gensim_hmt.terms.teaching import INDEX_TICKS, Teacher
+from gensim_hmt.terms.unlearned import LEAN_ON_CORPUS
 from gensim_hmt.terms.words import CorpusWords
 from gensim_hmt.text.contrasts import Contrasts
 from gensim_hmt.text.spelling import pieces_of
@@ -65,8 +66,9 @@ def fit_index(
         spellings, lexicon = count_grams(kb.terms, len(kb), sources)
         steps.advance()
         types = list(map(kb.types_of, kb))
+        can_learn = known is not None and not _are_mere_variants(kb, known)
         encoder, table = side_by_side(
-            partial(NgramEncoder.untrained, lexicon, rng),
+            partial(NgramEncoder.untrained, lexicon, rng, 1 if can_learn else LEAN_ON_CORPUS),
             partial(lexicon.read, kb.terms, keys, types, spellings),
             workers,
         )
@@ -75,13 +77,13 @@ def fit_index(
         with threadpool_limits(workers):
             vectors = () if pretrained is None else (pretrained.encode(table, progress=progress),)
         teacher = Teacher(table, pretrained, vectors, steps.advance)
-        if known is not None and not _are_mere_variants(kb, known):
+        if known is not None and can_learn:
             return _learn_all(teacher, encoder, known, rng, workers, steps)
         steps.expect(INDEX_TICKS + (0 if known is None else _EPOCHS))
         if known is not None:
             encoder = teacher.train(encoder, known, _EPOCHS, rng)
         index = teacher.complete(teacher.encode(encoder, known, workers), known, rng, workers)
-        return index, Reranker.unlearned(pretrained is not None)
+        return index, Reranker.unlearned(index)
 
 
 def _learn_all(

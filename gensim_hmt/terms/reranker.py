@@ -15,6 +15,7 @@ from gensim_hmt.terms.examples import Examples
 from gensim_hmt.terms.features import check_names, tabulate
 from gensim_hmt.terms.index import TermIndex
 from gensim_hmt.terms.perceptron import Perceptron
+from gensim_hmt.terms.unlearned import weights_for
 
 _N_PERCEPTRONS = 4
 # Each perceptron leaves out a share of the concepts. With this many synonyms, half a share will do.
@@ -30,18 +31,6 @@ _FLOOR = {"at_zero": -8.7, "slope": 5.0, "han_slope": 4.0, "top": 0.45}
 # What a reader sees at once overrules what was learned.
 _AT_MOST = {"contrast.opposed": 0.1, "contrast.swapped": 0.1}
 _AT_LEAST = {"spelling.caseless": 0.95, "spelling.comma_inverted": 0.5}
-# For each feature of the unlearned score, its weight and the value at which it says nothing.
-_UNLEARNED = {
-    "encoder.cosine": (10.0, 0.8),
-    "unshared.none": (2.0, 0.0),
-    "contrast.conflict": (-2.0, 0.0),
-    "contrast.numbers_min": (-2.0, 0.0),
-    "contrast.minimal": (_MINIMAL_CONTRAST, 0.0),
-    "abbreviation.acronym": (3.0, 0.0),
-    "types.different": (-2.0, 0.0),
-    "corpus.aliases": (5.0, 0.0),
-}
-_UNLEARNED_WITH_PRETRAINED = {"encoder.cosine": (5.0, 0.8), "pretrained.cosine": (10.0, 0.88)}
 
 
 class Scorer(Protocol):
@@ -76,11 +65,11 @@ class Reranker:
         self.score_table(self.baseline[None])  # parts that do not fit fail here, not in a search
 
     @classmethod
-    def unlearned(cls, has_pretrained: bool) -> Self:
-        rules = dict.fromkeys([*_AT_MOST, *_AT_LEAST], (0.0, 0.0))
-        terms = _UNLEARNED | rules | (_UNLEARNED_WITH_PRETRAINED if has_pretrained else {})
+    def unlearned(cls, index: TermIndex) -> Self:
+        terms, middle = weights_for(index)
+        terms |= dict.fromkeys([*_AT_MOST, *_AT_LEAST], (0.0, 0.0))
         weights, neutral = np.array(list(terms.values()), np.float32).T
-        perceptron = Perceptron.linear(weights, -weights @ neutral)
+        perceptron = Perceptron.linear(weights, middle - weights @ neutral)
         no_curve = np.zeros((0, 2), np.float32)
         return cls(list(terms), [perceptron], neutral, no_curve, None, _AT_MOST, _AT_LEAST)
 

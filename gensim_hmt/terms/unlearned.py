@@ -1,0 +1,59 @@
+"""The score of a terminology that has too few synonyms to learn one from."""
+
+import numpy as np
+
+from gensim_hmt.terms._pairs import CROWD_SCALE
+from gensim_hmt.terms.index import TermIndex
+
+# For each feature, its weight and the value at which it says nothing.
+Weights = dict[str, tuple[float, float]]
+
+# benchmarks/unlearned_weights.py fits these, on other terminologies made into flat lists.
+WEIGHTS: Weights = {
+    "rivals.rank_max": (-0.71, 0.7),
+    "rivals.near_min": (-1.46, 0.55),
+    "rivals.far_min": (-8.27, 0.26),
+    "encoder.cosine": (0.88, 0.7),
+    "spelling.inverted": (3.73, 0.78),
+    "spelling.covered_min": (3.47, 0.6),
+    "spelling.same_first": (0.99, 0.6),
+    "spelling.pieces_min": (0.55, 1.2),
+    "unshared.start": (3.07, 0.0),
+    "unshared.learned_best": (1.83, 0.0),
+    "unshared.initials": (2.29, 0.0),
+    "unshared.count_min": (-0.86, 0.3),
+    "abbreviation.acronym": (2.79, 0.0),
+    "contrast.numbers_min": (-0.99, 0.0),
+    "contrast.numbers_max": (-0.68, 0.0),
+    "contrast.letters_min": (-2.17, 0.0),
+    "contrast.minimal": (-3.25, 0.0),
+}
+_BIAS = -3.94 + 0.3  # the lists that users mine hold more synonyms than those did
+# Flat lists cannot teach these.
+_CHOSEN: Weights = {"types.different": (-3.0, 0.0), "corpus.aliases": (5.0, 0.0)}
+_PRETRAINED, _SHARE_BESIDE_PRETRAINED = (10.0, 0.82), 0.65
+# In a short list a term has no rivals, and that says little.
+_HALF_TRUSTED_TERMS = 300
+# Leaning fully on word vectors, an untaught encoder takes all related terms for synonyms.
+LEAN_ON_CORPUS = 0.2
+_WITH_VECTORS: Weights = {"unshared.corpus_cosine": (2.0, 0.13), "vectors.own": (0.5, 0.0)}
+
+
+def weights_for(index: TermIndex) -> tuple[Weights, float]:
+    """With the log odds of a pair whose features all say nothing."""
+    n_terms, has_pretrained = len(index), index.pretrained is not None
+    share = _SHARE_BESIDE_PRETRAINED if has_pretrained else 1
+    trust = n_terms / (n_terms + _HALF_TRUSTED_TERMS)
+    weights = _CHOSEN | {
+        name: (share * weight * (trust if name.startswith("rivals.") else 1), neutral)
+        for name, (weight, neutral) in WEIGHTS.items()
+    }
+    if len(index.lexicon.words.words):
+        weights |= _WITH_VECTORS
+        # Word vectors bring every term's rivals nearer, so only what is past the usual counts.
+        usual = float(np.median(index.segments[0].crowding[:, -1])) / CROWD_SCALE
+        weight, neutral = weights["rivals.far_min"]
+        weights["rivals.far_min"] = weight, max(neutral, usual - 0.02)
+    if has_pretrained:
+        weights["pretrained.cosine"] = _PRETRAINED
+    return weights, share * (_BIAS + sum(weight * neutral for weight, neutral in WEIGHTS.values()))
