@@ -5,7 +5,6 @@ tests/test_text_tokenizer.py and tests/test_text_kernels.py check them against p
 
 cimport cython
 from cpython.unicode cimport PyUnicode_FromObject
-from libc.math cimport log
 
 from array import array
 
@@ -66,34 +65,6 @@ def find_longest(list pieces, dict trie, doubtful, spaced):
                 found.append((start, end, longest))
         start = end
     return found
-
-
-def likeliest_words(str text not None, dict counts not None, double total):
-    """The cut of `text` whose words' shares of `total` have the greatest product, and its log.
-
-    Where no word starts, a character stands alone with a count of 1. Ties go to the longer word.
-    """
-    cdef Py_ssize_t start, end, n = len(text)
-    cdef double[::1] best = array("d", bytes(8 * (n + 1)))
-    cdef long long[::1] ends = array("q", bytes(8 * (n + 1)))
-    cdef double score, log_total = log(total)
-    cdef list words = []
-    for start in range(n - 1, -1, -1):
-        for end in range(start + 1, n + 1):
-            count = counts.get(text[start:end])
-            if count is None:
-                break
-            if count:
-                score = log(count) - log_total + best[end]
-                if not ends[start] or score >= best[start]:
-                    best[start], ends[start] = score, end
-        if not ends[start]:
-            best[start], ends[start] = best[start + 1] - log_total, start + 1
-    start = 0
-    while start < n:
-        words.append(text[start : ends[start]])
-        start = ends[start]
-    return words, best[0]
 
 
 cdef inline bint is_digit(Py_UCS4 c) noexcept:

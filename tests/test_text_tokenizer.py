@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from gensim_hmt import InputError, KnowledgeBase, Tokenizer
 from gensim_hmt.embedding.encoded import EncodedCorpus
 from gensim_hmt.embedding.sources import SentenceSource
-from gensim_hmt.text._tries import likeliest_words
+from gensim_hmt.text._words import WordCounts
 from gensim_hmt.text.tokenizer import extended, keys_of_terms, restore_tokenizer, tokenizer_settings
 
 quick = settings(max_examples=200)
@@ -240,7 +240,7 @@ phrases = st.lists(st.sampled_from(FRAGMENTS), min_size=1, max_size=8).map("".jo
 
 @pytest.fixture(scope="module")
 def make_tokenizer():
-    """Tokenizers that share one parse of jieba's dictionary, which takes a second."""
+    """Tokenizers that share one copy of jieba's dictionary, which is large."""
     segmenter = Tokenizer()._segmenter
 
     def make(terms):
@@ -364,7 +364,9 @@ def test_the_likeliest_words_are_jiebas(entries, text):
     while start < len(text):
         expected.append(text[start : route[start][1] + 1])
         start += len(expected[-1])
-    words, log_chance = likeliest_words(text, counts, 64)
+    ours = WordCounts()
+    ours.read(f"{word} {count} n" for word, count in entries.items())
+    words, log_chance = pickle.loads(pickle.dumps(ours)).likeliest_words(text, 64)
     assert words == expected
     assert log_chance == pytest.approx(route[0][0])
 

@@ -1,12 +1,13 @@
 """Cutting runs of Han characters into words, with a private copy of jieba's dictionary."""
 
 import math
-import warnings
 from collections.abc import Iterable
+from copy import copy
 from functools import cache
-from importlib import metadata
+from importlib import metadata, util
+from pathlib import Path
 
-from gensim_hmt.text._tries import likeliest_words
+from gensim_hmt.text._words import WordCounts
 
 # The count that a term gets at least, among the 60 million words behind jieba's dictionary.
 _MIN_COUNT = 20
@@ -18,16 +19,12 @@ def describe_segmenter() -> dict[str, str]:
 
 
 @cache
-def _dictionary() -> tuple[dict[str, int], int]:
-    """The count of each word and start of a word, and their sum. Reading them takes a second."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        import jieba
-
-        reader = jieba.Tokenizer()
-        dictionary = reader.get_dict_file()
-    # `initialize` would log to stderr and trust a cache in the shared temporary folder.
-    return reader.gen_pfdict(dictionary)
+def _dictionary() -> tuple[WordCounts, int]:
+    """The count of each word, and their sum. Importing jieba to read them would take seconds."""
+    package, counts = util.find_spec("jieba"), WordCounts()
+    assert package and package.origin
+    with Path(package.origin).with_name("dict.txt").open(encoding="utf-8") as lines:
+        return counts, counts.read(lines)
 
 
 class Segmenter:
@@ -39,20 +36,17 @@ class Segmenter:
 
     def __init__(self, terms: Iterable[str]) -> None:
         counts, self._total = _dictionary()
-        self._counts = counts.copy()
+        self._counts = copy(counts)
         # Shortest first, since a term must outscore the terms within it.
         for term in sorted(terms, key=len):
             self._add(term)
 
     def _add(self, term: str) -> None:
         """Make `term` one word where it stands alone, yet no surer than that in context."""
-        counts = self._counts
-        _, log_chance = likeliest_words(term, counts, self._total)
+        _, log_chance = self._counts.likeliest_words(term, self._total)
         to_win = int(math.exp(log_chance) * self._total) + 2
-        counts[term] = max(counts.get(term, 0), to_win, _MIN_COUNT)
-        for end in range(1, len(term)):
-            counts.setdefault(term[:end], 0)
+        self._counts.raise_to(term, max(to_win, _MIN_COUNT))
 
     def cut(self, run: str) -> list[str]:
         """The words of `run`, which holds only Han characters."""
-        return likeliest_words(run, self._counts, self._total)[0]
+        return self._counts.likeliest_words(run, self._total)[0]
