@@ -28,7 +28,7 @@ def hide(full: Tokenizer, split: str) -> tuple[KnowledgeBase, set[str]]:
 
 
 def score_proposals(
-    language: str, corpus: Path, full: Tokenizer, hidden: set[str], table: Path
+    label: str, corpus: Path, full: Tokenizer, hidden: set[str], table: Path
 ) -> None:
     rows = read_proposals(table)
     counts = Counter(chain.from_iterable(TokenizedCorpus(corpus, full)))
@@ -40,7 +40,7 @@ def score_proposals(
     new = {key for key in frequent & found.keys() if not found[key]["concept"]}
     typed = [found[key]["type"] in types[key] for key in new if types[key]]
     report(
-        f"{language} terms",
+        f"{label} terms",
         proposed=len(terms),
         frequent_hidden=len(frequent),
         recall=len(frequent & found.keys()) / len(frequent),
@@ -48,8 +48,8 @@ def score_proposals(
         right_type=sum(typed) / len(typed),
     )
     silent = [term for term in tagged[:200] if full.key(term) not in hidden]
-    cached(f"{language}-to-label.txt").write_text("\n".join(silent), "utf-8")
-    report(f"{language} top 200", hidden=200 - len(silent), to_label=len(silent))
+    cached(f"{label.replace(' ', '-')}-to-label.txt").write_text("\n".join(silent), "utf-8")
+    report(f"{label} top 200", hidden=200 - len(silent), to_label=len(silent))
     verdicts = Counter()
     for row in rows:
         concepts = [set(full.kb.concepts_of(row[column])) for column in ("term", "same_as")]
@@ -58,7 +58,7 @@ def score_proposals(
         verdicts[row["method"], "right"] += bool(concepts[0] & concepts[1])
     for method in ("pattern", "abbreviation", "variant", "cluster"):
         report(
-            f"{language} {method}",
+            f"{label} {method}",
             **{k: verdicts[method, k] for k in ("proposed", "judged", "right")},
         )
 
@@ -81,6 +81,9 @@ def main() -> None:
     parser.add_argument("--steps", nargs="+", default=["grow", "score", "train", "fit"])
     parser.add_argument("--fast", action="store_true", help="train with the fast preset")
     parser.add_argument("--shards", type=int, default=8, help="how much of the corpus to use")
+    parser.add_argument(
+        "--earlier", type=Path, help="also grow with this checkout, its kernels built in place"
+    )
     args = parser.parse_args()
     for language in args.languages:
         judge = Judge(args.data, language, args.split)
@@ -93,15 +96,16 @@ def main() -> None:
             for name in ("given.tsv", "grown.tsv", "grown.hmt", "grown-finder.hmt")
         )
         kb, hidden = hide(full, args.split)
-        if "grow" in args.steps:
-            kb.save(given)
-            options = ["--model", cached(f"{language}.hmt")] if args.split == "dev" else []
-            report(
-                f"{language} grow",
-                **run_measured("kb", "grow", corpus, "--kb", given, "-o", grown, *options),
-            )
-        if "score" in args.steps:
-            score_proposals(language, corpus, full, hidden, grown)
+        versions = [("earlier", args.earlier, cached(f"{language}-earlier-grown.tsv"))]
+        for version, checkout, table in [*versions * bool(args.earlier), ("today", None, grown)]:
+            label = f"{language} {version}"
+            if "grow" in args.steps:
+                kb.save(given)
+                options = ["--model", cached(f"{language}.hmt")] if args.split == "dev" else []
+                command = "kb", "grow", corpus, "--kb", given, "-o", table, *options
+                report(f"{label} grow", **run_measured(*command, checkout=checkout))
+            if "score" in args.steps:
+                score_proposals(label, corpus, full, hidden, table)
         if "train" in args.steps:
             run_measured("train", corpus, "--kb", grown, "-o", model, *["--fast"] * args.fast)
         if "fit" in args.steps:

@@ -50,10 +50,15 @@ def report(label: str, **figures: object) -> None:
     print(f"{label:<34} {json.dumps(rounded, ensure_ascii=False)}", flush=True)
 
 
-def run_measured(*arguments: object) -> dict[str, float]:
-    """Run gensim-hmt. The processor time and peak memory are summed over its processes."""
+def run_measured(*arguments: object, checkout: Path | None = None) -> dict[str, float]:
+    """Run gensim-hmt. The processor time and peak memory are summed over its processes.
+
+    With `checkout`, that version runs, in its own folder, so paths must be absolute.
+    """
     started, peak, used = time.perf_counter(), 0, sum(os.times()[2:4])
-    process = psutil.Popen([sys.executable, "-m", "gensim_hmt", *map(str, arguments)])
+    env = None if checkout is None else os.environ | {"PYTHONPATH": str(checkout.resolve())}
+    command = [sys.executable, "-m", "gensim_hmt", *map(str, arguments)]
+    process = psutil.Popen(command, cwd=checkout, env=env)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]

@@ -1,3 +1,4 @@
+import gc
 import json
 import pickle
 from importlib import import_module
@@ -34,7 +35,7 @@ TEXTS = [
 
 @pytest.fixture(scope="module")
 def vectors():
-    return HMTWord2Vec(list(map(Tokenizer(KB), TEXTS)), kb=KB, vector_size=12, workers=1)
+    return HMTWord2Vec(list(map(Tokenizer(KB), TEXTS)), kb=KB, vector_size=12, epochs=30, workers=1)
 
 
 @pytest.fixture(scope="module")
@@ -142,3 +143,13 @@ def test_a_result_that_the_release_pickled_opens(tmp_path):
 def test_the_neural_taggers_released_path_imports():
     old, new = (import_module(f"gensim_hmt.discovery.{m}") for m in ("neural", "paper.tagger"))
     assert old.NeuralTagger is new.NeuralTagger
+
+
+def test_every_step_shows_progress_on_a_terminal(vectors, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    thresholds = gc.get_threshold()
+    grow_kb(TEXTS, KB, model=vectors, progress=True)
+    shown = capsys.readouterr().err
+    steps = "Reading Clustering Sampling known Training Tagging Counting phrases Quoting Pairing"
+    assert [step for step in steps.split() if step not in shown] == []
+    assert gc.get_threshold() == thresholds

@@ -263,6 +263,4 @@ def test_each_form_of_a_corpus_gives_the_same_text_and_tokens(tmp_path, form):
     assert [item for item in both if isinstance(item, list)] == tokens
     assert [item.strip() for item in both if isinstance(item, str)] == texts
     raw = RawText(form(given))
-    sentences = raw.tokenized(tokenizer)
-    assert list(sentences) == list(sentences) == tokens
     assert [text.strip() for text in raw] == texts

@@ -1,15 +1,25 @@
 """Progress bars, on standard error and only when it is a terminal."""
 
 import threading
-from typing import Self
+from collections.abc import Iterable, Iterator, Sized
+from typing import Self, TypeVar
 
 from tqdm import tqdm
+
+Item = TypeVar("Item")
 
 
 def progress_bar(show: bool, label: str, unit: str, total: int | None = None) -> tqdm:
     return tqdm(
         desc=label, total=total, unit=f" {unit}", unit_scale=True, disable=None if show else True
     )
+
+
+def shown(items: Iterable[Item], show: bool, label: str, unit: str) -> Iterator[Item]:
+    """`items`, under a bar that opens when the first is asked for."""
+    with progress_bar(show, label, unit, len(items) if isinstance(items, Sized) else None) as bar:
+        bar.iterable = items
+        yield from bar
 
 
 class SharedProgress:

@@ -14,20 +14,21 @@ from gensim_hmt.common.checks import one_of, real_number, whole_number
 from gensim_hmt.common.errors import InputError, import_extra
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.common.normalize import normalize
-from gensim_hmt.common.progress import progress_bar
+from gensim_hmt.common.progress import progress_bar, shown
 from gensim_hmt.discovery import seeds, terms
 from gensim_hmt.discovery.aliases import Findings, list_aliases
 from gensim_hmt.discovery.classifier import predict_types
 from gensim_hmt.discovery.proposals import Growth, ProposedPair, ProposedTerm
 from gensim_hmt.discovery.spans import Spans, read_spans
 from gensim_hmt.discovery.stream import TokenStream
+from gensim_hmt.discovery.thrift import thrifty
 from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors
 from gensim_hmt.knowledge.base import KnowledgeBase, are_synonyms, as_knowledge_base
 from gensim_hmt.text.aliases import AliasPatterns
 from gensim_hmt.text.inputs import RawCorpus, RawText
 from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.tagging.features import cluster_words
-from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
+from gensim_hmt.text.tokenizer import Tokenizer, extended, keys_of_terms
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ _SMALL_CORPUS, _TRAINED_TOKENS = 1_000_000, 6_000_000
 _DOUBT = 1  # imagined sightings in which the string was no term
 
 
+@thrifty()
 def grow_kb(
     corpus: RawCorpus,
     kb: KnowledgeBase | PathLike | None = None,
@@ -98,31 +100,35 @@ def grow_kb(
     if not stream.is_word.any():
         raise InputError("The corpus holds no words.")
     wv = train_vectors(stream, seed, progress) if model is None else corpus_vectors(model)
-    clusters, found = cluster_words(wv, seed), list[ProposedTerm]()
+    clusters, found = cluster_words(wv, seed, progress), list[ProposedTerm]()
     if given or labelled is not None:
-        sentences, share = terms.sample_sentences(map(normalize, text), MAX_TAGGED_UNITS, rng)
+        passages = map(normalize, shown(text, progress, "Sampling", "passages"))
+        sentences, share = terms.sample_sentences(passages, MAX_TAGGED_UNITS, rng)
         learned = (
-            terms.learn_from_terminology(sentences, tokenizer, clusters)
+            terms.learn_from_terminology(sentences, tokenizer, clusters, progress)
             if labelled is None
             else terms.learn_from_spans(labelled, tokenizer, clusters, wv, tagger, rng, progress)
         )
         if learned is not None:
-            with progress_bar(progress, "Tagging", "sentences", len(sentences)) as bar:
-                bar.iterable, is_typed = sentences, labelled is not None
-                sightings = terms.find_sightings(bar, learned, is_typed, _new_keys(tokenizer))
-            found = _confirm_terms(sightings, share, min_count, threshold, text, given)
+            sightings = terms.find_sightings(sentences, learned, _new_keys(tokenizer), progress)
+            found = _confirm_terms(sightings, share, min_count, threshold, stream, given, progress)
         del sentences
     findings = Findings.gather(text, stream, wv, patterns, min_count, rng, progress)
-    aliases, catalogue = findings.aliases(text, threshold), findings.catalogue
-    if labelled is None:
-        taken = set(map(tokenizer.key, [*given, *(new.term for new in found)]))
-        phrases = findings.terms(text, threshold)
-        found += (new for new in phrases if tokenizer.key(new.term) not in taken)
-    del stream, findings
-    untyped = [new.term for new in found if not new.type]
-    type_of = dict(zip(untyped, predict_types(untyped, given, clusters, rng), strict=True))
-    found = [replace(new, type=type_of.get(new.term, new.type)) for new in found]
-    growth = _add_seeds(Growth(given, _mark_variants(found, given), ()), text, patterns, wv)
+    with progress_bar(progress, "Quoting and typing", "steps", 3) as bar:
+        aliases, catalogue = findings.aliases(text, threshold), findings.catalogue
+        bar.update()
+        if labelled is None:
+            taken = set(map(tokenizer.key, [*given, *(new.term for new in found)]))
+            phrases = findings.terms(text, threshold)
+            found += (new for new in phrases if tokenizer.key(new.term) not in taken)
+        del stream, findings
+        bar.update()
+        untyped = [new.term for new in found if not new.type]
+        type_of = dict(zip(untyped, predict_types(untyped, given, clusters, rng), strict=True))
+        found = [replace(new, type=type_of.get(new.term, new.type)) for new in found]
+        growth = Growth(given, _mark_variants(found, given), ())
+        bar.update()
+    growth = _add_seeds(growth, text, tokenizer, patterns, wv, progress)
     growth = replace(growth, aliases=list_aliases(growth, aliases, catalogue, tokenizer))
     if not growth.aliases:
         logger.warning(
@@ -164,8 +170,9 @@ def _confirm_terms(
     share: float,
     min_count: int,
     threshold: float,
-    text: RawText,
+    stream: TokenStream,
     given: KnowledgeBase,
+    progress: bool,
 ) -> list[ProposedTerm]:
     """A term's confidence is its mean chance over all its occurrences, tagged or not."""
     kept = {
@@ -174,8 +181,9 @@ def _confirm_terms(
         if seen.chance >= threshold * max(seen.n_seen + _DOUBT, share * min_count)
         and seen.n_seen >= share * min_count / 2
     }
-    tokenizer = Tokenizer(KnowledgeBase([*given, *kept]))
-    counts = Counter(chain.from_iterable(text.tokenized(tokenizer)))
+    joined = stream.tokenizer.kb or ()
+    tokenizer = Tokenizer(KnowledgeBase([*(term for term in given if term not in joined), *kept]))
+    counts = stream.count_joined(tokenizer, progress)
     found = []
     for term, seen in kept.items():
         count = counts[tokenizer.key(term)]
@@ -199,10 +207,18 @@ def _mark_variants(found: list[ProposedTerm], given: KnowledgeBase) -> tuple[Pro
     return tuple(sorted(marked, key=lambda new: new.method == "variant"))
 
 
-def _add_seeds(growth: Growth, text: RawText, patterns: AliasPatterns, wv: KeyedVectors) -> Growth:
+def _add_seeds(
+    growth: Growth,
+    text: RawText,
+    tokenizer: Tokenizer,
+    patterns: AliasPatterns,
+    wv: KeyedVectors,
+    progress: bool,
+) -> Growth:
     kb, given = growth.kb, growth.given
-    tokenizer = Tokenizer(kb)
-    stated = seeds.find_stated(text, tokenizer, patterns)
+    tokenizer = extended(tokenizer, kb)
+    passages = shown(text, progress, "Finding stated pairs", "passages")
+    stated = seeds.find_stated(passages, tokenizer, patterns)
     # An abbreviation that is no term yet is proposed with its commonest meaning, if that is clear.
     uses: Counter[str] = Counter()
     for pair in stated:
@@ -219,7 +235,8 @@ def _add_seeds(growth: Growth, text: RawText, patterns: AliasPatterns, wv: Keyed
     stated = [p for p in stated if p.method == "pattern" or 2 * p.count > uses[p.second]]
     settled = set(map(frozenset, given.non_synonym_pairs))
     pairs: list[ProposedPair] = []
-    for pair in chain(stated, seeds.find_variants(kb), seeds.find_clusters(tokenizer, wv)):
+    sources = stated, seeds.find_variants(kb), seeds.find_clusters(tokenizer, wv)
+    for pair in chain.from_iterable(shown(sources, progress, "Pairing terms", "steps")):
         a, b = pair.first, pair.second
         are_both_linked = given.concepts_of(a) and given.concepts_of(b)
         is_open = not are_both_linked and not are_synonyms(given, a, b)

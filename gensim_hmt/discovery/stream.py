@@ -1,7 +1,7 @@
 """A corpus in memory as one array of word numbers, with its punctuation."""
 
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from gensim_hmt.common.arrays import Ints, Positions
 from gensim_hmt.common.checks import count_workers
-from gensim_hmt.common.progress import progress_bar
+from gensim_hmt.common.progress import progress_bar, shown
 from gensim_hmt.text.parallel import map_batches
 from gensim_hmt.text.tokenizer import Tokenizer, sealed, with_punctuation
 
 MAX_TOKENS = 40_000_000
+_JOINED_AT_ONCE = 200_000
 END = 0  # the code before and after each passage
 
 
@@ -35,13 +36,11 @@ class TokenStream:
         code_of = defaultdict(count(END + 1).__next__, {"\n\n": END})
         codes, stride = array("i", [END]), 1
         tokenized = map_batches(partial(_tokenize, tokenizer), passages, count_workers(None))
-        with progress_bar(progress, "Reading", "passages") as bar:
-            bar.iterable = tokenized
-            for number, tokens in enumerate(bar):
-                if number % stride == 0:
-                    codes.extend([*map(code_of.__getitem__, tokens), END])
-                    if len(codes) > MAX_TOKENS:
-                        codes, stride = _every_other_passage(codes), 2 * stride
+        for number, tokens in enumerate(shown(tokenized, progress, "Reading", "passages")):
+            if number % stride == 0:
+                codes.extend([*map(code_of.__getitem__, tokens), END])
+                if len(codes) > MAX_TOKENS:
+                    codes, stride = _every_other_passage(codes), 2 * stride
         return cls(tokenizer, np.frombuffer(codes, np.int32), list(code_of), stride)
 
     def __iter__(self) -> Iterator[list[str]]:
@@ -50,6 +49,17 @@ class TokenStream:
         words = np.array(self.words, object)
         for before, end in pairwise(np.flatnonzero(codes == END).tolist()):
             yield sealed(self.tokenizer, words[codes[before + 1 : end]].tolist())
+
+    def count_joined(self, tokenizer: Tokenizer, progress: bool) -> Counter[str]:
+        """The tokens of the whole corpus, once the terms of `tokenizer` are joined too."""
+        words = np.array([word if word.strip() else "." for word in self.words], object)
+        ends, counts = np.flatnonzero(self.codes == END), Counter[str]()
+        cuts = np.unique(ends[np.searchsorted(ends, range(0, len(self.codes), _JOINED_AT_ONCE))])
+        with progress_bar(progress, "Counting", "words", len(self.codes)) as bar:
+            for codes in np.split(self.codes, cuts[1:]):
+                counts.update(tokenizer.join(words[codes].tolist()))
+                bar.update(len(codes))
+        return Counter({token: count * self.stride for token, count in counts.items()})
 
     @cached_property
     def counts(self) -> Positions:

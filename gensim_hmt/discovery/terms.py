@@ -11,8 +11,11 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from gensim_hmt.common.errors import InputError
+from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.discovery.proposals import excerpt
+from gensim_hmt.text.parallel import batched
 from gensim_hmt.text.stopwords import STOP_WORDS
+from gensim_hmt.text.tagging.bulk import BulkTagger
 from gensim_hmt.text.tagging.crf import CRFTagger, Labelled
 from gensim_hmt.text.tagging.features import Featurizer
 from gensim_hmt.text.tokenizer import Tokenizer
@@ -24,7 +27,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 LEAST_MENTIONS = 20
-_TRAINING_UNITS = 1_200_000
+_TRAINING_UNITS = 600_000
+_PENALTY = 15  # at that many. It is high, since unlisted terms are labelled as no terms.
 _LEAST_CHANCE = 0.04
 _NAMED_IN = 4  # terms
 _LONGEST_SENTENCE = 1000
@@ -68,8 +72,8 @@ def _count_units(text: str) -> int:
 
 
 def learn_from_terminology(
-    sentences: list[str], tokenizer: Tokenizer, clusters: dict[str, tuple[int, ...]]
-) -> CRFTagger | None:
+    sentences: list[str], tokenizer: Tokenizer, clusters: dict[str, tuple[int, ...]], progress: bool
+) -> BulkTagger | None:
     """A tagger that knows how terms look and where they stand, but not which they are.
 
     None if there are too few mentions to learn from.
@@ -80,12 +84,14 @@ def learn_from_terminology(
     named = {word for word, n in n_terms.items() if n >= _NAMED_IN} | STOP_WORDS
     labelled: list[Labelled] = []
     n_units = 0
-    for sentence in sentences:
-        # Where the terminology finds nothing, it is likeliest to have missed something.
-        if mentions := tokenizer.mentions(sentence):
-            labelled.append((sentence, [(m.start, m.end, "") for m in mentions]))
-            if (n_units := n_units + _count_units(sentence)) > _TRAINING_UNITS:
-                break
+    with progress_bar(progress, "Finding known terms", "sentences") as bar:
+        for sentence in sentences:
+            bar.update()
+            # Where the terminology finds nothing, it is likeliest to have missed something.
+            if mentions := tokenizer.mentions(sentence):
+                labelled.append((sentence, [(m.start, m.end, "") for m in mentions]))
+                if (n_units := n_units + _count_units(sentence)) > _TRAINING_UNITS:
+                    break
     if not (n_found := sum(len(spans) for _, spans in labelled)):
         raise InputError(
             "The terminology's terms occur 0 times in the corpus. Check that the two belong "
@@ -99,12 +105,8 @@ def learn_from_terminology(
             LEAST_MENTIONS,
         )
         return None
-    return CRFTagger(
-        labelled,
-        Featurizer(clusters, named),
-        passes=40,
-        penalty=3 * min(n_units / _TRAINING_UNITS + 0.02, 1),
-    )
+    penalty = _PENALTY * min(n_units / _TRAINING_UNITS + 0.02, 1)
+    return BulkTagger(labelled, Featurizer(clusters, named), penalty, progress)
 
 
 def learn_from_spans(
@@ -118,39 +120,44 @@ def learn_from_spans(
 ) -> "CRFTagger | NeuralTagger":
     featurizer = Featurizer(clusters, None, tokenizer)
     if kind == "crf":
-        return CRFTagger(labelled, featurizer, passes=100, penalty=0.5)
+        return CRFTagger(labelled, featurizer, passes=100, penalty=0.5, progress=progress)
     from gensim_hmt.discovery.paper.tagger import NeuralTagger
 
     return NeuralTagger(labelled, featurizer, wv, rng, progress)
 
 
 def find_sightings(
-    sentences: Iterable[str],
-    tagger: "CRFTagger | NeuralTagger",
-    is_typed: bool,
+    sentences: list[str],
+    tagger: "BulkTagger | CRFTagger | NeuralTagger",
     new_key: Callable[[str], str],
+    progress: bool,
 ) -> dict[str, Sighting]:
     """`new_key` gives a string's key, or "" if it cannot be a new term."""
-
-    def found_in(sentence: str) -> Iterator[tuple[str, float, str]]:
-        if is_typed or not isinstance(tagger, CRFTagger):
-            return ((sentence[a:b], p, name) for (a, b, name), p in tagger.tag(sentence))
-        return ((text, p, "") for text, p in tagger.candidates(sentence, _LEAST_CHANCE))
-
     sightings: dict[str, Sighting] = {}
-    for sentence in sentences:
-        for text, chance, name in found_in(sentence):
-            if not (key := new_key(text)):
-                continue
-            if (seen := sightings.get(key)) is None:
-                start = sentence.find(text)
-                seen = sightings[key] = Sighting(excerpt(sentence, start, start + len(text)))
-            seen.chance += chance
-            seen.n_seen += 1
-            seen.spellings[text] += 1
-            if name:
-                seen.types[name] += 1
+    with progress_bar(progress, "Tagging", "sentences", len(sentences)) as bar:
+        for batch in batched(sentences):
+            for sentence, text, chance, name in _found_in(batch, tagger):
+                if not (key := new_key(text)):
+                    continue
+                if (seen := sightings.get(key)) is None:
+                    start = sentence.find(text)
+                    seen = sightings[key] = Sighting(excerpt(sentence, start, start + len(text)))
+                seen.chance += chance
+                seen.n_seen += 1
+                seen.spellings[text] += 1
+                if name:
+                    seen.types[name] += 1
+            bar.update(len(batch))
     return sightings
+
+
+def _found_in(
+    sentences: list[str], tagger: "BulkTagger | CRFTagger | NeuralTagger"
+) -> Iterator[tuple[str, str, float, str]]:
+    """Each find's sentence, text, chance and type."""
+    if isinstance(tagger, BulkTagger):
+        return ((*found, "") for found in tagger.candidates(sentences, _LEAST_CHANCE))
+    return ((s, s[a:b], p, name) for s in sentences for (a, b, name), p in tagger.tag(s))
 
 
 def may_be_a_term(text: str) -> bool:

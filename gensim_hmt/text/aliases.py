@@ -16,6 +16,10 @@ _CUE = (
     r"\b(?:also |sometimes |formerly |commonly )(?:known as|called|termed|named|referred to as)|"
     r"\babbreviated(?: as)?|\bknown as"
 )
+# Every built-in cue holds one of these, which are far quicker to look for.
+_SIGNS = (*"称名叫即", "known as", "called", "termed", "named", "referred to as", "abbreviated")
+_BRACKETED = r"\((?P<bracketed>[^();]{1,80})[);]"
+_ONLY_BRACKETED = re.compile(_BRACKETED + "(?P<cue>)(?P<named>)")
 _LIST_SEPARATOR = re.compile(r"、|,|或|\bor\b")
 _ARTICLES = ("a", "an", "the")
 _LOOK_BACK = 100
@@ -35,17 +39,25 @@ class Alias(NamedTuple):
 class AliasPatterns:
     """`cues` are plain phrases that replace the built-in ones."""
 
+    _signs: tuple[str, ...] = ("",)
+
     def __init__(self, cues: Iterable[str] | None = None) -> None:
         cue = _CUE if cues is None else "|".join(map(_literal, _checked(cues))) or "(?!)"
         # Text is normalised first, so brackets and commas are ASCII.
         self._pattern = re.compile(
             rf"(?:[,(] ?)?(?:is |are )?(?P<cue>{cue})[ :\"“]*(?P<named>[^.。;!?()]{{1,100}})"
-            r"|\((?P<bracketed>[^();]{1,80})[);]"
+            f"|{_BRACKETED}"
         )
+        if cues is None:
+            self._signs = _SIGNS
+
+    def _matches(self, text: str) -> Iterator[re.Match[str]]:
+        may_have_cue = any(map(text.__contains__, self._signs))
+        return (self._pattern if may_have_cue else _ONLY_BRACKETED).finditer(text)
 
     def find(self, text: str, tokenizer: Tokenizer, keys: Container[str]) -> Iterator[Alias]:
         """`text` is normalised, and at least one of each pair is among `keys`."""
-        for found in self._pattern.finditer(text):
+        for found in self._matches(text):
             if found["named"]:
                 items = list(map(tokenizer, _LIST_SEPARATOR.split(found["named"])))
                 names = [next((t for t in tokens if t not in _ARTICLES), "") for tokens in items]
@@ -64,7 +76,7 @@ class AliasPatterns:
 
     def around_cues(self, text: str, tokenizer: Tokenizer) -> Iterator[tuple[list[str], list[str]]]:
         """The tokens before each cue of normalised `text`, with those of each name after it."""
-        for found in self._pattern.finditer(text):
+        for found in self._matches(text):
             if found["named"]:
                 before = tokenizer(text[max(found.start() - _LOOK_BACK, 0) : found.start()])
                 for tokens in map(tokenizer, _LIST_SEPARATOR.split(found["named"])):

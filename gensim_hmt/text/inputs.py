@@ -17,7 +17,7 @@ Corpus = RawCorpus | Iterable[Iterable[str]]
 
 
 class RawText:
-    """A corpus of raw text that can be read again and again, as it is or under any tokenizer."""
+    """A corpus of raw text that can be read again and again."""
 
     def __init__(self, corpus: RawCorpus) -> None:
         self._files = _files_of(corpus)
@@ -30,12 +30,6 @@ class RawText:
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._texts) if self._files is None else passages_of(self._files)
-
-    def tokenized(self, tokenizer: Tokenizer) -> Iterable[list[str]]:
-        """Token lists that can be read again too."""
-        if self._files is None:
-            return list(map(tokenizer, self._texts))
-        return _retokenized(self._files, tokenizer)
 
 
 def sentences_of(corpus: Corpus, tokenizer: Tokenizer) -> Iterable[list[str]]:

@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from operator import itemgetter
 
 import pycrfsuite
 
+from gensim_hmt.common.progress import progress_bar, shown
 from gensim_hmt.common.scratch import scratch_folder
 from gensim_hmt.text.offsets import Normalized
 from gensim_hmt.text.tagging.features import Featurizer, tagged_units
@@ -14,25 +15,29 @@ from gensim_hmt.text.tagging.features import Featurizer, tagged_units
 Span = tuple[int, int, str]  # start, end (exclusive) and type
 Labelled = tuple[str, list[Span]]
 
-MAX_UNITS = 12  # of a term found by its marginals
-
 
 class CRFTagger:
     def __init__(
-        self, sentences: Iterable[Labelled], featurizer: Featurizer, passes: int, penalty: float
+        self,
+        sentences: Iterable[Labelled],
+        featurizer: Featurizer,
+        passes: int,
+        penalty: float,
+        progress: bool = False,
     ) -> None:
         self._featurizer = featurizer
         trainer = make_trainer(passes, penalty)
         # Types become numbers, since crfsuite's labels must be plain.
         self._types: dict[str, int] = {}
-        for text, spans in sentences:
+        for text, spans in shown(sentences, progress, "Reading spans", "sentences"):
             units, places = units_with_spans(text)
             numbered = [(a, b, self._types.setdefault(t, len(self._types))) for a, b, t in spans]
             if units:
                 trainer.append(featurizer(units), tags_of(places, numbered))
-        self._model = train(trainer)
+        with progress_bar(progress, "Training the tagger", "passes", passes) as bar:
+            trainer.on_pass = bar.update
+            self._model = train(trainer)
         self._crf = open_tagger(self._model)
-        self._labels = set(self._crf.labels())
 
     def tag(self, text: str) -> list[tuple[Span, float]]:
         """The likeliest spans, each with the least marginal of its tags."""
@@ -40,33 +45,18 @@ class CRFTagger:
         tags = self._crf.tag(self._featurizer(units)) if units else []
         return spans_of(tags, lambda i: self._crf.marginal(tags[i], i), places, list(self._types))
 
-    def candidates(self, text: str, least: float) -> Iterator[tuple[str, float]]:
-        """Of a tagger with one type, every stretch of normalised text that may be a term."""
-        units = tagged_units(text)
-        if not units:
-            return
-        self._crf.set(self._featurizer(units))
-        marginal, labels = self._crf.marginal, self._labels
-        for first, unit in enumerate(units):
-            if "O" in labels and marginal("O", first) > 1 - least:
-                continue
-            if "S0" in labels and (chance := marginal("S0", first)) >= least:
-                yield unit[0], chance
-            chance = marginal("B0", first) if "B0" in labels else 0
-            for last in range(first + 1, min(first + MAX_UNITS, len(units))):
-                if chance < least:
-                    break
-                ends, goes_on = marginal("E0", last), marginal("I0", last) if "I0" in labels else 0
-                # Given that the term got this far, it either ends here or goes on.
-                chance = min(chance, ends + goes_on) / max(ends + goes_on, 1e-9)
-                if chance * ends >= least:
-                    yield text[unit.start() : units[last].end()], chance * ends
-                chance *= goes_on
+
+class _Trainer(pycrfsuite.Trainer):
+    on_pass: Callable[[], object] | None = None
+
+    def message(self, message: str) -> None:
+        if self.on_pass and message.startswith("***** Iteration"):
+            self.on_pass()
 
 
-def make_trainer(passes: int, l2: float, l1: float = 0) -> pycrfsuite.Trainer:
+def make_trainer(passes: int, l2: float, l1: float = 0) -> _Trainer:
     settings = {"c1": l1, "c2": l2, "max_iterations": passes, "feature.possible_transitions": True}
-    return pycrfsuite.Trainer("lbfgs", settings, verbose=False)
+    return _Trainer("lbfgs", settings, verbose=False)
 
 
 def train(trainer: pycrfsuite.Trainer) -> bytes:

@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 from gensim.models import KeyedVectors
+from scipy import sparse
 
-from gensim_hmt.common.arrays import whiten
+from gensim_hmt.common.arrays import Floats, Positions, unit_rows, whiten
+from gensim_hmt.common.blocks import blocks
+from gensim_hmt.common.progress import shown
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.mentions import Mention
@@ -28,7 +31,7 @@ ROLES = {0: "", 1: "-", -1: "+", 2: "--", -2: "++"}
 # A CRF takes discrete features, so vectors enter as their clusters, from coarse to fine.
 _CLUSTERS = (30, 150, 600)
 _LEAST_SIZE = 20  # on average; a smaller cluster would be its words' name
-_MAX_CLUSTERED = 40_000
+_MAX_CLUSTERED, _ROUNDS, _VECTORS_AT_ONCE = 40_000, 10, 2000
 _GAP = re.compile("[-/]")
 _SHAPES = [(re.compile(p), mark) for p, mark in (("[A-Z]+", "A"), ("[a-z]+", "a"), (r"\d+", "0"))]
 
@@ -46,20 +49,31 @@ def tagged_units(text: str) -> list[re.Match[str]]:
     return [found for found in find_units(text) if found[0].strip()]
 
 
-def cluster_words(wv: KeyedVectors, seed: int | None) -> dict[str, tuple[int, ...]]:
-    from sklearn.cluster import MiniBatchKMeans
-
-    vectors = whiten(wv.vectors, wv.vectors[:_MAX_CLUSTERED], 0.5)
+def cluster_words(
+    wv: KeyedVectors, seed: int | None, progress: bool = False
+) -> dict[str, tuple[int, ...]]:
+    vectors, rng = whiten(wv.vectors, wv.vectors[:_MAX_CLUSTERED], 0.5), np.random.default_rng(seed)
     sample = vectors[:_MAX_CLUSTERED]
+    sizes = [min(most, len(sample) // _LEAST_SIZE + 1) for most in _CLUSTERS]
     labels = [
-        MiniBatchKMeans(
-            min(n, len(sample) // _LEAST_SIZE + 1), batch_size=4096, n_init=1, random_state=seed
-        )
-        .fit(sample)
-        .predict(vectors)
-        for n in _CLUSTERS
+        _nearest_centres(vectors, _centres(sample, size, rng))
+        for size in shown(sizes, progress, "Clustering words", "steps")
     ]
     return dict(zip(wv.index_to_key, map(tuple, np.column_stack(labels).tolist()), strict=True))
+
+
+def _centres(vectors: Floats, n_clusters: int, rng: np.random.Generator) -> Floats:
+    """Spherical k-means. scikit-learn's threads spin, which on a busy machine takes minutes."""
+    centres, rows = rng.choice(vectors, n_clusters, replace=False), np.arange(len(vectors))
+    for _ in range(_ROUNDS):
+        cells = np.ones(len(rows), np.float32), (_nearest_centres(vectors, centres), rows)
+        centres = unit_rows(sparse.csr_array(cells, (n_clusters, len(rows))) @ vectors)
+    return centres
+
+
+def _nearest_centres(vectors: Floats, centres: Floats) -> Positions:
+    parts = blocks(len(vectors), _VECTORS_AT_ONCE)
+    return np.concatenate([(vectors[rows] @ centres.T).argmax(axis=1) for rows in parts])
 
 
 class Featurizer:
@@ -77,12 +91,13 @@ class Featurizer:
         cut: Callable[[str], list[str]] | None = None,
     ) -> None:
         self._clusters, self._named, self._terms = clusters, named, terms
-        self._units, self._han_words = Memo(self._by_role), Memo(self._han_word)
+        self._units, self._han_words = Memo(self.by_role), Memo(self.of_han_word)
+        self._beside_words = Memo(lambda word: self.beside_han_word(self._han_words[word]))
         self._names, self._cut = Memo(self.name_of), cut
 
     @cached_property
-    def _segmenter(self) -> Segmenter:
-        return Segmenter(())
+    def cut(self) -> Callable[[str], list[str]]:
+        return self._cut or Segmenter(()).cut
 
     def _clusters_of(self, word: str) -> list[str]:
         lower = word.lower()
@@ -112,16 +127,22 @@ class Featurizer:
         far = near[:1] if is_han(unit) else [near[0], clusters[0]]
         return UnitFeatures(own, near, far)
 
-    def _by_role(self, unit: str) -> list[list[str]]:
+    def by_role(self, unit: str) -> list[list[str]]:
         """Its features for the units at each of `ROLES`' distances."""
         features = self.of_unit(unit)
         return [[prefix + f for f in features[abs(away)]] for away, prefix in ROLES.items()]
 
-    def _han_word(self, word: str) -> list[list[str]]:
+    def of_han_word(self, word: str) -> list[list[str]]:
+        """The features that it gives each of its characters."""
         places = "S" if len(word) == 1 else "B" + "I" * (len(word) - 2) + "E"
         facts = [f"n{min(len(word), 4)}", *self._clusters_of(word)]
         facts += [word] * (self._named is None)
         return [[f"j{place}{fact}" for fact in facts] for place in places]
+
+    @staticmethod
+    def beside_han_word(facts: list[list[str]]) -> tuple[list[str], list[str]]:
+        """From `of_han_word`, its features for the character after it and for the one before."""
+        return [f"-{fact}" for fact in facts[-1][1:3]], [f"+{fact}" for fact in facts[0][1:3]]
 
     def __call__(self, units: Units) -> list[list[str]]:
         text, words = units[0].string if units else "", [unit[0] for unit in units]
@@ -163,16 +184,16 @@ class Featurizer:
             if not han:
                 place += len(run)
                 continue
-            previous: list[list[str]] = []
-            for word in (self._cut or self._segmenter.cut)("".join(run)):
-                facts = self._han_words[word]
+            previous: list[str] = []
+            for word in self.cut("".join(run)):
+                facts, (after, before) = self._han_words[word], self._beside_words[word]
                 if previous:
-                    rows[place] += (f"-{fact}" for fact in previous[-1][1:3])
-                    rows[place - 1] += (f"+{fact}" for fact in facts[0][1:3])
+                    rows[place] += previous
+                    rows[place - 1] += before
                 for each in facts:
                     rows[place] += each
                     place += 1
-                previous = facts
+                previous = after
 
 
 @lru_cache(2**16)

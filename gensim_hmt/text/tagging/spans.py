@@ -15,9 +15,9 @@ from gensim_hmt.text.tagging.features import EDGE, ROLES, Featurizer, Mark, add_
 from gensim_hmt.text.units import STOPS, CutText
 
 _TAGS = ("O", "S0", "B0", "I0", "E0")
-_OUT, _SINGLE, _BEGIN, _INSIDE, _END = range(5)
+OUT, SINGLE, BEGIN, INSIDE, END = range(5)
 _MAY_START, _MAY_END = np.array([1, 1, 1, 0, 0]), np.array([1, 1, 0, 0, 1])
-_MAY_FOLLOW = np.outer(_MAY_END, _MAY_START) + np.outer(1 - _MAY_END, 1 - _MAY_START)
+MAY_FOLLOW = np.outer(_MAY_END, _MAY_START) + np.outer(1 - _MAY_END, 1 - _MAY_START)
 _LONGEST_SENTENCE, _LONGEST_SPAN = 300, 30  # in units
 # All that a unit is to the tagger: its part in the scores around it, and its number in pairs.
 _UNIT = np.dtype([("scores", np.float32, (len(ROLES), len(_TAGS))), ("name", np.int32)])
@@ -65,7 +65,7 @@ class Weights(NamedTuple):
 
     def check(self) -> None:
         shapes = self.of_features.shape, self.of_moves.shape
-        if shapes != ((len(self.names), len(_TAGS)), _MAY_FOLLOW.shape):
+        if shapes != ((len(self.names), len(_TAGS)), MAY_FOLLOW.shape):
             raise ValueError("the tagger's weights do not fit its features")
 
 
@@ -75,7 +75,7 @@ class SpanTagger:
     def __init__(self, weights: Weights, featurizer: Featurizer) -> None:
         self._featurizer, self._row_of = featurizer, dict(zip(weights.names, count(1)))
         self._weights = np.vstack([np.zeros(len(_TAGS), np.float32), weights.of_features])
-        self._moves = np.exp(weights.of_moves, dtype=np.float64) * _MAY_FOLLOW
+        self._moves = np.exp(weights.of_moves, dtype=np.float64) * MAY_FOLLOW
         self._row_by_prefix = {
             prefix: {
                 n.removeprefix(prefix): r for n, r in self._row_of.items() if n.startswith(prefix)
@@ -98,7 +98,7 @@ class SpanTagger:
             for (cut, _), offset in zip(texts, offsets.tolist(), strict=False)
             for first in _sentence_bounds(cut.words)[:-1]
         ]
-        spans = _likely_spans(self.score(texts), self._moves, np.array(starts), least)
+        spans = likely_spans(self.score(texts), self._moves, np.array(starts), least)
         for firsts, n_units, chances in spans:
             owners = np.searchsorted(offsets, firsts, "right") - 1
             columns = owners.tolist(), (firsts - offsets[owners]).tolist(), chances.tolist()
@@ -202,7 +202,7 @@ def _sentence_bounds(words: list[str]) -> list[int]:
     return [*(n for a, b in sentences for n in range(a, b, _LONGEST_SENTENCE)), len(words)]
 
 
-def _likely_spans(
+def likely_spans(
     scores: Floats, moves: np.ndarray, firsts: Positions, least: float
 ) -> Iterator[tuple[Positions, int, np.ndarray]]:
     """For each length, the spans' first units and probabilities. Sentences start at `firsts`."""
@@ -217,18 +217,18 @@ def _likely_spans(
     onward[lasts] = 1
     chances = forward * onward
     chances /= chances.sum(axis=1, keepdims=True)
-    starts = np.flatnonzero(chances[:, _SINGLE] >= least)
-    yield starts, 1, chances[starts, _SINGLE]
-    starts = np.flatnonzero(chances[:, _BEGIN] >= least)
-    reached, tag = chances[starts, _BEGIN], _BEGIN
+    starts = np.flatnonzero(chances[:, SINGLE] >= least)
+    yield starts, 1, chances[starts, SINGLE]
+    starts = np.flatnonzero(chances[:, BEGIN] >= least)
+    reached, tag = chances[starts, BEGIN], BEGIN
     for n_units in range(2, _LONGEST_SPAN + 1):
         if not len(starts):
             return
         here = starts + n_units - 2
         following = reached[:, None] * moves[tag] * ahead[here] / onward[here, tag, None]
-        ends, goes_on = following[:, _END] >= least, following[:, _INSIDE] >= least
-        yield starts[ends], n_units, following[ends, _END]
-        starts, reached, tag = starts[goes_on], following[goes_on, _INSIDE], _INSIDE
+        ends, goes_on = following[:, END] >= least, following[:, INSIDE] >= least
+        yield starts[ends], n_units, following[ends, END]
+        starts, reached, tag = starts[goes_on], following[goes_on, INSIDE], INSIDE
 
 
 def _swept(odds: np.ndarray, moves: np.ndarray, firsts: Positions) -> np.ndarray:
