@@ -171,3 +171,13 @@ def test_eight_threads_get_the_answers_of_one(finder_file):
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(ask_together, range(8))) == [ask(alone, n) for n in range(8)]
+
+
+@pytest.mark.parametrize(("count", "is_evidence"), [(2, False), (50, True)])
+def test_sharing_a_sentence_or_two_is_no_evidence(count, is_evidence):
+    wv = vectors_of(["pylorus", "diameter", *(f"word{number}" for number in range(1200))])
+    for key in wv.index_to_key:
+        wv.set_vecattr(key, "count", 100 if key.startswith("word") else count)
+    finder = SynonymFinder(wv, kb=KnowledgeBase(["pylorus", "diameter"])).fit()
+    reasons = finder.explain("pylorus", "diameter").reasons_for
+    assert ("corpus vectors" in [reason.name for reason in reasons]) == is_evidence

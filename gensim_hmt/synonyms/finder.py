@@ -44,7 +44,7 @@ from gensim_hmt.terms.fitting import Sources, fit_index, learnable_synonyms
 from gensim_hmt.terms.pretrained import PretrainedEncoder, check_encoder_name
 from gensim_hmt.terms.reranker import Scorer
 from gensim_hmt.terms.retrieval import Retriever
-from gensim_hmt.terms.words import CorpusWords, choose_words
+from gensim_hmt.terms.words import CorpusWords, choose_words, without_rare
 from gensim_hmt.text.contrasts import Contrasts
 from gensim_hmt.text.inputs import Corpus
 from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
@@ -143,11 +143,13 @@ class SynonymFinder:
         words, paper_vectors = CorpusWords.none(), None
         if wv is not None:
             rows = choose_words(wv, keys_of_terms(tokenizer).values())
+            if self._settings.method == "paper":
+                paper_vectors = np.asarray(wv.vectors[rows], np.float32)
+            else:
+                rows = without_rare(wv, rows)
             words = CorpusWords.of(
                 wv, rows, None if isinstance(model, HMTWord2Vec) else tokenizer.key
             )
-            if self._settings.method == "paper":
-                paper_vectors = np.asarray(wv.vectors[rows], np.float32)
         evidence = Evidence.of({}, {}) if corpus is None else Evidence.gather(corpus, tokenizer)
         ranker = self._fit(self._kb, tokenizer, words, evidence, pretrained, paper_vectors)
         self._adopt(ranker, Miner())

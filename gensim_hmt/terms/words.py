@@ -21,6 +21,7 @@ _N_FREQUENT = 30_000  # words from which the whitening is measured
 # Published vectors run to millions of words. Past this many, only a terminology's own are kept.
 _MAX_WORDS = 300_000
 _MAX_WIDTH = 128
+_LEAST_COUNT, _ALWAYS_KEPT = 10, 1000
 
 
 class CorpusWords:
@@ -125,6 +126,18 @@ def choose_words(wv: KeyedVectors, wanted: Iterable[str]) -> Positions:
     return np.sort([*words[:_MAX_WORDS], *(row for row in words[_MAX_WORDS:] if keys[row] in rare)])
 
 
+def without_rare(wv: KeyedVectors, rows: Positions) -> Positions:
+    """Two words that are seen only in the same few sentences get one vector, whatever they mean.
+
+    A small corpus keeps its commonest words all the same.
+    """
+    counts = _true_counts(wv)
+    if counts is None:
+        return rows
+    least = min(_LEAST_COUNT, np.sort(counts[rows])[-_ALWAYS_KEPT:][0])
+    return rows[counts[rows] >= least]
+
+
 def _respelled(words: list[str], by_count: Positions, key: Callable[[str], str]) -> list[str]:
     """Heart Attack becomes heart_attack, unless that is there already."""
     words, taken = list(words), set(words)
@@ -137,10 +150,17 @@ def _respelled(words: list[str], by_count: Positions, key: Callable[[str], str])
 
 def _counts_of(wv: KeyedVectors) -> Floats:
     """Where counts are missing, words are taken to be in order of frequency, by Zipf's law."""
+    if (counts := _true_counts(wv)) is not None:
+        return counts
+    n_words = len(wv.index_to_key)
+    return (5 * n_words / np.arange(1, n_words + 1)).astype(np.float32)
+
+
+def _true_counts(wv: KeyedVectors) -> Floats | None:
     n_words = len(wv.index_to_key)
     counts = np.asarray(wv.expandos.get("count", ()))[:n_words]
     # load_word2vec_format makes up counts that fall by one from each word to the next.
     are_made_up = np.array_equal(counts, np.arange(n_words, 0, -1))
     if len(counts) == n_words and counts.any() and not are_made_up:
         return np.maximum(counts, 1).astype(np.float32)
-    return (5 * n_words / np.arange(1, n_words + 1)).astype(np.float32)
+    return None
