@@ -1,15 +1,14 @@
 """For each phrase of a survey, the concepts that it may name, with the evidence for each."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 from typing import Self
 
 import numpy as np
 
-from gensim_hmt.common.arrays import Positions, paired_dots
-from gensim_hmt.common.nearest import nearest
+from gensim_hmt.common.arrays import Floats, Positions, paired_dots, row_dots
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.discovery.meanings import Meanings
 from gensim_hmt.discovery.overlap import Overlap
@@ -17,11 +16,14 @@ from gensim_hmt.discovery.phrases import MAX_WORDS
 from gensim_hmt.discovery.survey import Survey
 from gensim_hmt.linking.features import leads
 from gensim_hmt.linking.phrases import PhraseLinker
+from gensim_hmt.terms.compact import CompactRows
 from gensim_hmt.terms.lists import Lists
+from gensim_hmt.terms.neighbours import Pool, Search
 from gensim_hmt.text.aliases import AliasPatterns
 from gensim_hmt.text.tokenizer import keys_of_terms
 
 _FROM_LINKER, _FROM_VECTORS = 3, 6
+_MAX_LINKED = 12_000  # phrases
 _LEAST_LOGIT = -8.0
 
 Stated = Mapping[tuple[int, int], int]  # how often the text ties a phrase to a term, by their rows
@@ -47,10 +49,13 @@ class Candidates:
             "parts": (own.parts, theirs.parts),
             "pieces": (of_phrases, of_terms),
         }
-        queries, pool = (np.hstack(side) for side in zip(*spaces.values(), strict=True))
-        near = nearest(queries, pool, _FROM_VECTORS)[0]
-        rankings = enumerate(linker.rank(survey.texts, _FROM_LINKER))
-        hits = [(row, hit) for row, ranking in rankings for hit in ranking]
+        queries, pool = (_joined(side) for side in zip(*spaces.values(), strict=True))
+        near = Search([Pool.of(pool)]).nearest(queries, _FROM_VECTORS)[0]
+        # The linker is slow, and has nothing to say of a phrase that is spelled like no term.
+        likeness = np.max([row_dots(of_phrases, of_terms[rows]) for rows in near.T], axis=0)
+        linked = np.argsort(-likeness, kind="stable")[:_MAX_LINKED].tolist()
+        rankings = linker.rank([survey.texts[row] for row in linked], _FROM_LINKER)
+        hits = [(row, hit) for row, each in zip(linked, rankings, strict=True) for hit in each]
         pairs = [*((row, hit.term) for row, hit in hits), *stated]
         pairs += zip(np.repeat(np.arange(n_phrases), near.shape[1]), near.ravel(), strict=True)
         owners, items = np.array(pairs).T
@@ -93,6 +98,12 @@ def count_stated(survey: Survey, passages: Iterable[str], patterns: AliasPattern
                 if phrase in phrase_of and term in term_of:
                     stated[phrase_of[phrase], term_of[term]] += 1
     return stated
+
+
+def _joined(parts: Sequence[Floats]) -> CompactRows:
+    """Unit rows side by side, at a width that the search kernel takes."""
+    rows = np.hstack(parts) / np.float32(len(parts) ** 0.5)
+    return CompactRows.of_unit(np.pad(rows, [(0, 0), (0, -rows.shape[1] % 32)]))
 
 
 def _in_corpus(survey: Survey, asking: Positions, rows: Positions) -> dict[str, np.ndarray]:
