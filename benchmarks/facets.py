@@ -21,14 +21,14 @@ class Judge:
     def __init__(self, data: Path) -> None:
         self.scorer, self.folder = load_scorer(data, "score_documents"), data / "documents"
         self.kb = KnowledgeBase.load(data / "en" / "mesh.tsv.gz")
-        self.wv = HMTWord2Vec.load(cached("en.hmt")).wv
+        self.model = HMTWord2Vec.load(cached("en.hmt"))
 
     def read(self, name: str, field: str, part: str) -> list:
         column = self.scorer.read_documents(self.folder, f"{name}.jsonl", field)
         return column[: len(column) // 2] if part == "first" else column
 
     def index(self, texts: list[str], **settings) -> FacetDoc2Vec:
-        return FacetDoc2Vec(texts, **{"kb": self.kb, "word_vectors": self.wv} | settings)
+        return FacetDoc2Vec(texts, **{"kb": self.kb, "word_vectors": self.model} | settings)
 
     def ndcg(self, vectors: dict[str, np.ndarray], part: str) -> dict[str, float]:
         """`second_half` counts only those queries, though all documents are searched."""
@@ -112,15 +112,17 @@ def score_paper(judge: Judge, part: str, default: list[dict]) -> None:
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--paper", action="store_true", help="also the paper's encoder (slow)")
+    parser.add_argument("--encoder", help="also score BIOSSES with this pretrained encoder")
     args = parser.parse_args()
     logging.basicConfig()
     logging.getLogger("gensim_hmt.facets.paper.training").setLevel(logging.INFO)
     judge, part = Judge(args.data), "first" if args.split == "dev" else "whole"
     default = score_collections(judge, part, "default")
+    score_collections(judge, part, "model.wv", word_vectors=judge.model.wv)
     score_collections(judge, part, "no vectors", word_vectors=None)
     if args.split == "test":
         texts, ratings = judge.biosses()
-        for encoder in ["closed-form", "paper"][: 1 + args.paper]:
+        for encoder in ["closed-form", *["paper"] * args.paper, *filter(None, [args.encoder])]:
             vectors = judge.index(texts, encoder=encoder).dv.vectors
             report(f"{encoder} BIOSSES", pearson=pearson(vectors, ratings))
         if args.paper:

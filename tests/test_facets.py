@@ -61,7 +61,8 @@ def test_a_facet_with_no_mention_is_estimated(default):
 
 def test_weights_act_linearly(docs):
     a, b = "gout/aspirin", "asthma/aspirin"
-    disease, drug = (docs.facet(name).similarity(a, b) for name in ("disease", "drug"))
+    disease, drug = (docs.similarity(a, b, {name: 1}) for name in ("disease", "drug"))
+    assert disease == pytest.approx(docs.facet("disease").similarity(a, b), abs=1e-5)
     hits = dict(docs.most_similar(a, {"disease": 2, "drug": -0.5}, topn=99))
     assert hits[b] == pytest.approx(2 * disease - 0.5 * drug, abs=1e-5)
     assert set(hits) == set(docs.texts) - {a, "empty"}
@@ -73,7 +74,7 @@ def test_dv_search_and_explain_agree(encoder, docs, weighting):
     tag = "gout/aspirin"
     assert sum(own.weights.values()) == pytest.approx(1)
     assert own.infer_vector(DOCUMENTS[tag]) == pytest.approx(own.dv[tag], abs=1e-5)
-    assert own.search(DOCUMENTS[tag], topn=1)[0][1] == pytest.approx(1, abs=1e-5)
+    assert own.search(DOCUMENTS[tag], own.weights, 1)[0][1] == pytest.approx(1, abs=1e-5)
     for other, score in docs.most_similar(tag, weighting):
         assert own.dv.similarity(tag, other) == pytest.approx(score, abs=1e-5)
         shares = [facet.share for facet in own.explain(tag, other).facets]

@@ -20,7 +20,7 @@ def test_projection_keeps_the_cosines_of_low_rank_rows(n_rows):
     rows = (rng.random((n_rows, 6)) @ rng.standard_normal((6, 50))).astype(np.float32)
     features = sparse.csr_array(rows[:, :30]), rows[:, 30:]
     cut, unit = Projection.fit(*features, 8, rng).apply(*features), unit_rows(rows)
-    assert cut @ cut.T == pytest.approx(unit @ unit.T, abs=1e-3)
+    assert cut @ cut.T == pytest.approx(unit @ unit.T, abs=1e-2)  # the axes are bytes
 
 
 def test_the_loss_is_a_mean_over_the_facets_that_both_mention():

@@ -12,12 +12,12 @@ from pathlib import Path
 import pytest
 from ward import DOCUMENTS, KB, QUERY, answers_of
 
-from gensim_hmt import FacetDoc2Vec
+from gensim_hmt import FacetDoc2Vec, InputError
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SAVED = [
     f"index-{version}{encoder}{suffix}"
-    for version, suffix in (("1", ".hmt"), ("1", ".pickle"), ("2", ".hmt"))
+    for version, suffix in (("1", ".hmt"), ("1", ".pickle"), ("2", ".hmt"), ("4", ".hmt"))
     for encoder in ("", "-paper")
 ] + ["index-3.hmt"]
 
@@ -83,15 +83,24 @@ def test_an_index_keeps_the_defaults_that_it_was_made_with(monkeypatch, tmp_path
     assert load(tmp_path / "index.hmt").search(QUERY) == hits
 
 
-@pytest.mark.parametrize(("encoder", "version"), [("", 3), ("-paper", 2)])
+@pytest.mark.parametrize(("encoder", "version"), [("", 4), ("-paper", 4)])
 def test_the_keys_are_those_of_the_newest_fixture(encoder, version, tmp_path):
     """If this fails, add a version, with its migration and fixtures."""
-    load(FIXTURES / f"index-1{encoder}.hmt").save(tmp_path / "new.hmt")
+    name = "paper" if encoder else "closed-form"
+    FacetDoc2Vec(DOCUMENTS, kb=KB, encoder=name, vector_size=8, epochs=1).save(tmp_path / "new.hmt")
     with (
         zipfile.ZipFile(tmp_path / "new.hmt") as new,
         zipfile.ZipFile(FIXTURES / f"index-{version}{encoder}.hmt") as pinned,
     ):
         assert set(new.namelist()) == set(pinned.namelist())
+
+
+def test_a_refit_gives_an_older_index_its_keywords():
+    docs = load(FIXTURES / "index-3.hmt")
+    with pytest.raises(InputError, match="refit=True"):
+        docs.search("gout", {"keywords": 1})
+    docs.add_documents([], refit=True)
+    assert len(docs.search("gout", {"keywords": 1})) == 3
 
 
 def test_a_copy_keeps_added_attributes_and_grows_alone():

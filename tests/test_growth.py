@@ -104,7 +104,7 @@ def test_indexing_loose_pairs_grows_in_step_and_keeps_them_related():
         FacetDoc2Vec.load(io.BytesIO(saved.getvalue())).search(WORDS[0], {"thing": 1}, 11) == hits
     )
     assert hits[0][0] == 0
-    assert docs.explain(0, 1).facets[0].related
+    assert {share.facet: share for share in docs.explain(0, 1).facets}["thing"].related
 
 
 @pytest.mark.parametrize("name", ["small_finder", "linker"])

@@ -61,6 +61,7 @@ def change_every_default(monkeypatch):
     # These belong to a format or a kernel, or are no setting at all.
     fixed = {"CODE_LENGTH", "CROWD_SCALE", "CROWD_SIZE", "N_EDIT_WEIGHTS", "WIDTH_MULTIPLE"}
     fixed |= {"UNMEASURED", "NO_COSINE", "_PATH_STEPS", "_LEAST_WEIGHT", "_MARGIN", "_N_LEXICAL"}
+    fixed |= {"_WIDTH_MULTIPLE"}
     fixed |= {"_HAN", "_DIGITS", "_NUMBER", "_LETTER", "_LITTLE", "_NEGATION", "_DIRECTION"}
     for path, module in list(sys.modules.items()):
         if path.startswith(("gensim_hmt.terms.", "gensim_hmt.synonyms.")) and "format" not in path:

@@ -172,7 +172,7 @@ def _search_by_facet(
 ) -> dict[str, list[str]]:
     from gensim_hmt import FacetDoc2Vec
 
-    docs = FacetDoc2Vec(documents, kb=ontology, word_vectors=model.wv, progress=True)
+    docs = FacetDoc2Vec(documents, kb=ontology, word_vectors=model, progress=True)
     docs.save(output / "index.hmt")
     return {
         facet: [documents[str(tag)] for tag, _ in docs.search(QUERY, {facet: 1}, topn=3)]

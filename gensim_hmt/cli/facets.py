@@ -2,7 +2,9 @@
 
 import time
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -23,8 +25,9 @@ weight_option = click.option(
     "--weight",
     multiple=True,
     metavar="FACET[=NUMBER]",
-    help="Count only these facets, as in -w diseases -w chemicals=-0.5.",
+    help="Count only these facets or `keywords`, as in -w diseases -w chemicals=-0.5.",
 )
+moved_option = click.option("--encoder", help="The index's pretrained encoder, if it has moved.")
 
 
 @click.group()
@@ -38,7 +41,9 @@ def facets() -> None:
 @click.option("-o", "--output", type=console.NEW_FILE, required=True, help="The index to write.")
 @click.option("--vectors", type=console.EXISTING_FILE, help="A model from `train`; it helps.")
 @click.option(
-    "--encoder", type=click.Choice(["closed-form", "paper"], False), default="closed-form"
+    "--encoder",
+    default="closed-form",
+    help="closed-form, paper, or a pretrained sentence encoder's name or folder.",
 )
 @click.option(
     "--weighting",
@@ -68,7 +73,9 @@ def index(
     console.check_output(output, documents, kb, vectors)
     reading = {name: settings.pop(name) for name in ("text_field", "id_field", "encoding")}
     texts = read_documents(documents, **reading)
-    wv = HMTWord2Vec.load(vectors, mmap="r").wv if vectors else None
+    wv = HMTWord2Vec.load(vectors, mmap="r") if vectors else None
+    if (encoder := settings["encoder"].lower()) in ("closed-form", "paper"):
+        settings["encoder"] = encoder
     docs = FacetDoc2Vec(
         texts, kb=load_kb(kb, kb_encoding), word_vectors=wv, progress=True, **settings
     )
@@ -86,24 +93,51 @@ def index(
 @index_argument
 @click.argument("query")
 @click.option("--tag", "is_tag", is_flag=True, help="QUERY is a document's tag, not free text.")
+@click.option("--explain", "with_reasons", is_flag=True, help="Show each hit's shares.")
 @weight_option
+@moved_option
 @console.topn_option
 @console.json_option
 def search(
-    index_file: Path, query: str, is_tag: bool, weight: tuple[str, ...], topn: int, as_json: bool
+    index_file: Path,
+    query: str,
+    is_tag: bool,
+    with_reasons: bool,
+    weight: tuple[str, ...],
+    encoder: str | None,
+    topn: int,
+    as_json: bool,
 ) -> None:
     """List the documents that are most like QUERY."""
-    weights, docs = _parse_weights(weight), _load(index_file)
+    weights, docs = _parse_weights(weight), _load(index_file, encoder)
     if is_tag:
-        hits = docs.most_similar(_tag(docs, query), weights, topn)
+        own = _tag(docs, query)
+        hits, lacking = docs.most_similar(own, weights, topn), docs.estimated_facets(own)
+        explain_hit = partial(docs.explain, own)
     else:
-        hits = docs.search(query, weights, topn)
-    if not hits:
-        console.note("Found nothing: the query has no known word, or there is no other document.")
+        hits, lacking = docs.search(query, weights, topn), docs.estimated_facets_of(query)
+        explain_hit = partial(docs.explain_search, query)
+    weighted = {name.casefold() for name, number in (weights or {}).items() if number}
+
+    def among_weighted(names: tuple[str, ...]) -> list[str]:
+        return [name for name in names if name.casefold() in weighted]
+
+    if hits and (names := among_weighted(lacking)):
+        console.note(f"The query mentions no concept of {', '.join(names)}, so that is estimated.")
+    found: list[dict[str, Any]] = []
+    for tag, score in hits:
+        estimated = among_weighted(docs.estimated_facets(tag))
+        explanation = explain_hit(tag, weights) if with_reasons else None
+        found.append({"tag": tag, "similarity": score, "text": docs.texts[tag]})
+        found[-1] |= {"estimated": estimated} if estimated else {}
+        found[-1] |= {"facets": asdict(explanation)["facets"]} if explanation else {}
+        if not as_json:
+            mark = f"  (estimated: {', '.join(estimated)})" if estimated else ""
+            console.print_ranking([(f"{tag}  {snippet(docs.texts[tag])}{mark}", score)])
+            if explanation:
+                console.print_lines(indent(str(explanation).partition("\n")[2], " " * 8))
     if as_json:
-        console.print_json([{"tag": t, "similarity": s, "text": docs.texts[t]} for t, s in hits])
-    else:
-        console.print_ranking((f"{tag}  {snippet(docs.texts[tag])}", score) for tag, score in hits)
+        console.print_json(found)
 
 
 @facets.command()
@@ -111,12 +145,18 @@ def search(
 @click.argument("first")
 @click.argument("second")
 @weight_option
+@moved_option
 @console.json_option
 def explain(
-    index_file: Path, first: str, second: str, weight: tuple[str, ...], as_json: bool
+    index_file: Path,
+    first: str,
+    second: str,
+    weight: tuple[str, ...],
+    encoder: str | None,
+    as_json: bool,
 ) -> None:
     """Show why the documents tagged FIRST and SECOND are alike."""
-    weights, docs = _parse_weights(weight), _load(index_file)
+    weights, docs = _parse_weights(weight), _load(index_file, encoder)
     explanation = docs.explain(_tag(docs, first), _tag(docs, second), weights)
     if as_json:
         console.print_json(asdict(explanation))
@@ -129,10 +169,10 @@ def snippet(text: str) -> str:
     return line if len(line) <= _SNIPPET else f"{line[: _SNIPPET - 1]}…"
 
 
-def _load(path: Path) -> "FacetDoc2Vec":
+def _load(path: Path, encoder: str | None) -> "FacetDoc2Vec":
     from gensim_hmt import FacetDoc2Vec
 
-    return FacetDoc2Vec.load(path, mmap="r")
+    return FacetDoc2Vec.load(path, mmap="r", encoder=encoder)
 
 
 def _tag(docs: "FacetDoc2Vec", typed: str) -> "Tag":

@@ -101,9 +101,7 @@ def count_stated(survey: Survey, passages: Iterable[str], patterns: AliasPattern
 
 
 def _joined(parts: Sequence[Floats]) -> CompactRows:
-    """Unit rows side by side, at a width that the search kernel takes."""
-    rows = np.hstack(parts) / np.float32(len(parts) ** 0.5)
-    return CompactRows.of_unit(np.pad(rows, [(0, 0), (0, -rows.shape[1] % 32)]))
+    return CompactRows.of_unit_padded(np.hstack(parts) / np.float32(len(parts) ** 0.5))
 
 
 def _in_corpus(survey: Survey, asking: Positions, rows: Positions) -> dict[str, np.ndarray]:

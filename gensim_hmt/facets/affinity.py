@@ -17,10 +17,13 @@ _UNIT = re.compile("[\u3400-\u9fff]|[^\\W\\d_\u3400-\u9fff]+")
 _BY_LINKS = 0.3
 _BY_VECTORS = 0.5  # of the rest
 _SOFTNESS = 0.5
+_LEAST = 0.03
 
 
-def facet_affinities(graph: Graph, vocabulary: Vocabulary, documents: CountedDocuments) -> Floats:
-    """words x facets, from a word's spelling, its vector and the mentions that it was part of."""
+def facet_affinities(
+    graph: Graph, vocabulary: Vocabulary, documents: CountedDocuments
+) -> sparse.csr_array:
+    """facets x words, from a word's spelling, its vector and the mentions that it was part of."""
     guessed = _by_spelling(graph, vocabulary)
     if (by_vectors := _by_vectors(graph, vocabulary)) is not None:
         guessed += _BY_VECTORS * (by_vectors - guessed)
@@ -29,7 +32,9 @@ def facet_affinities(graph: Graph, vocabulary: Vocabulary, documents: CountedDoc
     )
     by_links = documents.kind_words.T @ (n_each[:, None] * (documents.kind_nodes @ graph.shares))
     by_links /= np.maximum(documents.kind_words.T @ n_each, 1)[:, None]
-    return guessed + _BY_LINKS * (by_links - guessed)
+    guessed += _BY_LINKS * (by_links - guessed)
+    guessed[guessed < _LEAST] = 0
+    return sparse.csr_array(guessed.T.astype(np.float32))
 
 
 @lru_cache(1)

@@ -6,17 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from gensim_hmt.common.arrays import Floats, is_filled
+from gensim_hmt.facets.comparing import Comparison
 from gensim_hmt.facets.documents import Tag
 from gensim_hmt.facets.graph import Graph
 from gensim_hmt.facets.searching import DocumentIndex, Rules
 from gensim_hmt.facets.weights import Weights
 from gensim_hmt.text.mentions import Token
-from gensim_hmt.text.tokenizer import mention_reader
 
 Span = tuple[int, int]
 Mentioned = dict[int, list[Span]]
 
 _N_PRINTED = 5
+_LONGEST_SHOWN = 200  # characters of a query
+_ESTIMATED = {
+    (False, False): "",
+    (True, False): ", estimated for the first",
+    (False, True): ", estimated for the second",
+    (True, True): ", estimated for both",
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,10 @@ class ConceptMatch:
 
 @dataclass(frozen=True)
 class FacetShare:
-    """`share` is `weight * cosine`. `is_estimated` tells which documents have no mention."""
+    """`share` is `weight * cosine`. `is_estimated` tells which of the two have no mention.
+
+    In the keywords' share, `cosine` is BM25 over the best's, and `keywords` are the matches.
+    """
 
     facet: str
     weight: float
@@ -47,11 +57,14 @@ class FacetShare:
     is_estimated: tuple[bool, bool]
     shared: tuple[ConceptMatch, ...]
     related: tuple[ConceptMatch, ...]
+    keywords: tuple[str, ...] | None = None
 
     def __str__(self) -> str:
-        head = f"{self.share:+.3f}  {self.facet}: cosine {self.cosine:.2f} x {self.weight:.2f}"
-        lines = [head + (", estimated" if any(self.is_estimated) else "")]
-        for title, matches in (("shared", self.shared), ("related", self.related)):
+        measure = "cosine" if self.keywords is None else "match"
+        head = f"{self.share:+.3f}  {self.facet}: {measure} {self.cosine:.2f} x {self.weight:.2f}"
+        lines = [head + _ESTIMATED[self.is_estimated]]
+        listed = {"shared": self.shared, "related": self.related, "matched": self.keywords or ()}
+        for title, matches in listed.items():
             more = f"; {len(matches) - _N_PRINTED} more" if len(matches) > _N_PRINTED else ""
             if matches:
                 lines.append(
@@ -62,7 +75,7 @@ class FacetShare:
 
 @dataclass(frozen=True)
 class DocumentExplanation:
-    """The shares add up to `similarity`, and the largest comes first."""
+    """The shares add up to `similarity`, and the largest comes first. `first` may be a query."""
 
     first: Tag
     second: Tag
@@ -71,7 +84,8 @@ class DocumentExplanation:
 
     def __str__(self) -> str:
         shown = [f for f in self.facets if f.weight and (f.shared or abs(f.share) >= 0.005)]
-        head = f"{self.first} and {self.second}: similarity {self.similarity:.3f}"
+        first = " ".join(str(self.first)[:_LONGEST_SHOWN].split())
+        head = f"{first} and {self.second}: similarity {self.similarity:.3f}"
         return "\n".join([head, *map(str, shown)])
 
 
@@ -114,33 +128,34 @@ def match_concepts(
     )
 
 
-def explain_pair(
-    index: DocumentIndex, first: int, second: int, weights: Weights
+def explain(
+    index: DocumentIndex, comparison: Comparison, row: int, weights: Weights
 ) -> DocumentExplanation:
-    factors, cosines = index.compare(first, second, weights)
-    graph, rarity = index.indexer.encoder.graph, index.indexer.encoder.vocabulary.node_idf
-    read = mention_reader(index.indexer.tokenizer).read
-    in_first, in_second = (find_mentioned(read(index.text(row)), graph) for row in (first, second))
-    estimated = index.estimated_facets(first), index.estimated_facets(second)
+    indexer, found = index.indexer, comparison.shares(weights, np.array([row]))
+    graph, rarity = indexer.encoder.graph, indexer.encoder.vocabulary.node_idf
+    texts = comparison.text, index.text(row)
+    in_first, in_second = (find_mentioned(indexer.reader.read(text), graph) for text in texts)
+    estimated = [index.estimated_facets(each) for each in (comparison.query, index.document(row))]
     # Concepts with no type are shown under the text facet.
     members = [*graph.membership.T, ~is_filled(graph.membership)]
     shares = []
-    for facet, name in enumerate(index.indexer.facets):
-        a, b = _among(in_first, members[facet]), _among(in_second, members[facet])
-        shared, related = match_concepts(a, b, graph, rarity, index.rules)
-        share = FacetShare(
-            facet=name,
-            weight=float(factors[facet]),
-            cosine=float(cosines[facet]),
-            share=float(factors[facet] * cosines[facet]),
-            is_estimated=(name in estimated[0], name in estimated[1]),
-            shared=shared,
-            related=related,
+    for part, share in found.items():
+        name, weight, value = indexer.parts[part], share.weight.item(), share.values.item()
+        shared = related = tuple[ConceptMatch, ...]()
+        keywords = None
+        if part < len(indexer.facets):
+            a, b = _among(in_first, members[part]), _among(in_second, members[part])
+            shared, related = match_concepts(a, b, graph, rarity, index.rules)
+        else:
+            keywords = comparison.keywords_in(row)
+        is_estimated = name in estimated[0], name in estimated[1]
+        shares.append(
+            FacetShare(name, weight, value, weight * value, is_estimated, shared, related, keywords)
         )
-        shares.append(share)
     shares.sort(key=lambda share: -abs(share.share))
-    similarity = float(factors @ cosines)
-    return DocumentExplanation(index.tags[first], index.tags[second], similarity, tuple(shares))
+    tags, similarity = index.shelf.tags, sum(share.share for share in shares)
+    first = comparison.text if comparison.row is None else tags[comparison.row]
+    return DocumentExplanation(first, tags[row], similarity, tuple(shares))
 
 
 def _among(mentioned: Mentioned, is_member: np.ndarray) -> Mentioned:

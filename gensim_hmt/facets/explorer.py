@@ -12,10 +12,11 @@ from sklearn.utils.extmath import randomized_svd
 from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.checks import label_among
 from gensim_hmt.common.errors import InputError
+from gensim_hmt.facets.comparing import Comparison
 from gensim_hmt.facets.documents import as_text
-from gensim_hmt.facets.index import EncodedDocuments
+from gensim_hmt.facets.encoded import EncodedDocuments
 from gensim_hmt.facets.model import FacetDoc2Vec, index_of
-from gensim_hmt.facets.reading import content_words
+from gensim_hmt.facets.reading import DENIED, content_words
 from gensim_hmt.facets.weights import Weights
 
 View = dict[str, Any]
@@ -31,17 +32,17 @@ class Explorer:
 
     def __init__(self, docs: FacetDoc2Vec) -> None:
         self._docs, self._index, self._lock = docs, index_of(docs), threading.Lock()
-        self._texts = list(docs.texts.values())
-        self._tags = list(map(str, docs.texts))
-        self._row_of = {tag: row for row, tag in enumerate(self._tags)}
-        self._labels = [
-            f"{tag}\n{self._title(row)}".casefold() for row, tag in enumerate(self._tags)
-        ]
-        filled = np.flatnonzero(~self._index.encoded.is_empty)
+        shelf = self._index.shelf
+        self._tags = list(map(str, shelf.tags))
+        self._row_of = {self._tags[row]: row for row in shelf.live_rows.tolist()}
+        self._labels = {
+            row: f"{tag}\n{self._title(row)}".casefold() for tag, row in self._row_of.items()
+        }
+        filled = np.flatnonzero(shelf.is_live & ~shelf.each(lambda encoded: encoded.is_empty))
         self._mapped = np.sort(np.random.default_rng(0).permutation(filled)[:MAX_MAPPED])
         self._weights = docs.weights
         # A slider changes none of these.
-        self._cosines = lru_cache(4)(self._find_cosines)
+        self._comparison = lru_cache(4)(self._compare)
         self._tokens = lru_cache(256)(self._read_tokens)
         self._plane = lru_cache(64)(self._fit_plane)
         self.nearest("", "warm 热", None)
@@ -50,7 +51,8 @@ class Explorer:
     def about(self) -> View:
         return {
             "weights": list(self._weights.items()),
-            "documents": len(self._tags),
+            "keywords": list(self._index.indexer.parts[len(self._weights) :]),
+            "documents": len(self._row_of),
             "encoder": self._index.settings.encoder,
             "first": self._tags[self._mapped[0]],
         }
@@ -58,27 +60,31 @@ class Explorer:
     def choices(self, text: str) -> list[View]:
         """Documents whose tag or start holds `text`."""
         wanted = " ".join(text.casefold().split())
-        rows = (row for row, label in enumerate(self._labels) if wanted in label)
+        rows = (row for row, label in self._labels.items() if wanted in label)
         exact = [self._row_of[text]] if text in self._row_of else []
         found = dict.fromkeys([*exact, *islice(rows, _N_CHOICES)])
         return [{"tag": self._tags[row], "title": self._title(row)} for row in found]
 
     def nearest(self, tag: str, text: str, weights: Weights) -> View:
         """The document `tag`, or else `text`, and its nearest documents."""
-        index = self._index
-        own_row, text = self._query(tag, text)
-        query, cosines = self._cosines((own_row, text))
-        factors = index.factors(query, index.encoded, weights)
-        scores = np.einsum("nf,fn->n", factors, cosines)
-        stress = abs(index.factors(query, query, weights)[0])
-        views = []
-        for row in index.best_rows(scores, 0 if query.is_empty[0] else _N_HITS, own_row):
-            masses = index.encoded.masses[row]
-            view = self._passage(self._tags[row], self._texts[row], masses, stress)
-            shares = (factors[row] * cosines[:, row]).tolist()
-            views.append(view | {"similarity": float(scores[row]), "shares": shares})
-        own = text if own_row is None else self._texts[own_row]
-        return {"query": self._passage(tag, own, query.masses[0], stress), "hits": views}
+        index, comparison = self._index, self._comparison(self._query(tag, text))
+        best, own = comparison.best(weights, _N_HITS), comparison.weights(weights)
+        rows, n_facets = np.array([row for row, _ in best], np.intp), len(self._docs.facets)
+        shares, stress = np.zeros((len(rows), len(own))), abs(own[:n_facets])
+        if best:
+            for part, share in comparison.shares(weights, rows).items():
+                shares[:, part] = share.weight * share.values
+        hits = [
+            self._passage(self._tags[row], index.text(row), index.document(row), stress)
+            | {"similarity": score, "shares": each}
+            for (row, score), each in zip(best, shares.tolist(), strict=True)
+        ]
+        return {
+            "query": self._passage(tag, comparison.text, comparison.query, stress),
+            "hits": hits,
+            "weights": own.tolist(),
+            "note": "" if hits else comparison.why_nothing(),
+        }
 
     def map(self, facet: str, tag: str, text: str, hits: Sequence[str]) -> View:
         """A sample of the collection, the query and `hits`, on a facet's two main axes."""
@@ -88,21 +94,21 @@ class Explorer:
         def place(rows: EncodedDocuments) -> list[list[float]]:
             return ((self._index.vectors(rows, name) - mean) @ axes.T).tolist()
 
-        query = self._cosines(self._query(tag, text))[0] if tag or text else None
+        query = self._comparison(self._query(tag, text)).query if tag or text else None
         return {
             "points": [
                 [self._tags[row], self._title(row), *xy]
                 for row, xy in zip(self._mapped, places.tolist(), strict=True)
             ],
-            "query": place(query)[0] if query and not query.is_empty[0] else None,
+            "query": place(query)[0] if query is not None and not query.is_empty[0] else None,
             "hits": place(self._take([self._row(hit) for hit in hits[:_N_HITS]])),
         }
 
     def _take(self, rows: Sequence[int] | np.ndarray) -> EncodedDocuments:
-        return self._index.encoded.take(np.array(rows, np.intp))
+        return self._index.shelf.take(np.array(rows, np.intp))
 
     def _title(self, row: int) -> str:
-        return " ".join(self._texts[row][:_TITLE].split())
+        return " ".join(self._index.text(row)[:_TITLE].split())
 
     def _row(self, tag: str) -> int:
         if tag not in self._row_of:
@@ -112,12 +118,11 @@ class Explorer:
     def _query(self, tag: str, text: str) -> Query:
         return (self._row(tag), "") if tag else (None, as_text(text))
 
-    def _find_cosines(self, query: Query) -> tuple[EncodedDocuments, Floats]:
-        row, text = query
+    def _compare(self, query: Query) -> Comparison:
+        comparison = Comparison(self._index, query[1], query[0])
         with self._lock:
-            own = self._index.indexer.encode([text]) if row is None else self._take([row])
-        pairs = zip(self._index.encoded.vectors, own.vectors, strict=True)
-        return own, np.array([vectors @ vector[0] for vectors, vector in pairs])
+            _ = comparison.tokenized, comparison.query
+        return comparison
 
     def _fit_plane(self, facet: str | None) -> tuple[Floats, Floats, Floats]:
         vectors = self._index.vectors(self._take(self._mapped), facet)
@@ -141,7 +146,9 @@ class Explorer:
             views.append(
                 {
                     "span": (start, end),
-                    "words": " ".join(word for each in words for word in each),
+                    "words": " ".join(word for each in words for word in each).replace(
+                        DENIED, "no "
+                    ),
                     "term": terms[0] if terms else "",
                     "types": sorted({name for term in terms for name in kb.types_of(term)}),
                 }
@@ -149,7 +156,7 @@ class Explorer:
             firsts.append(places[0])
         return views, np.add.reduceat(scores, firsts) if firsts else scores
 
-    def _passage(self, tag: str, text: str, masses: Floats, stress: Floats) -> View:
+    def _passage(self, tag: str, text: str, encoded: EncodedDocuments, stress: Floats) -> View:
         shown = text[:MAX_SHOWN]
         tokens, scores = self._tokens(shown)
         attention = scores @ stress
@@ -159,11 +166,10 @@ class Explorer:
             own = shown[done:start], shown[start:end], token["words"], token["term"], token["types"]
             pieces.append([*own, round(float(weight), 2)])
             done = max(end, done)
-        types = self._docs.kb.types
         return {
             "tag": tag,
             "tokens": pieces,  # the text before, its own, its words, term, types and attention
             "rest": shown[done:],
             "n_hidden": len(text) - len(shown),
-            "estimated": [name for name, mass in zip(types, masses, strict=False) if not mass],
+            "estimated": list(self._index.estimated_facets(encoded)),
         }

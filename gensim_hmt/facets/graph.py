@@ -51,6 +51,10 @@ class Graph:
         """`membership`, with each node's one vote split among its facets."""
         return self.membership / np.maximum(self.membership.sum(axis=1, keepdims=True), 1)
 
+    @cached_property
+    def sparse_shares(self) -> sparse.csr_array:
+        return sparse.csr_array(self.shares)
+
     def nodes_of(self, terms: Iterable[str]) -> tuple[int, ...]:
         nodes: list[int] = []
         for term in terms:
@@ -78,6 +82,24 @@ class Graph:
                 break
             steps.update(dict.fromkeys(level, distance))
         return steps
+
+    def steps_down(self, node: int, most: int) -> dict[int, int]:
+        """`node` and the nodes below it, each with its distance. Loose pairs are not chained."""
+        steps, level = {node: 0}, [node]
+        for distance in range(1, most + 1):
+            below = (child for parent in level for child in self._children.get(parent, ()))
+            level = [child for child in dict.fromkeys(below) if child not in steps]
+            steps.update(dict.fromkeys(level, distance))
+            level = [child for child in level if self.ids[child] is not None]
+        return steps
+
+    @cached_property
+    def _children(self) -> dict[int, list[int]]:
+        children: dict[int, list[int]] = {}
+        for node, parents in enumerate(self.parents):
+            for parent in parents:
+                children.setdefault(parent, []).append(node)
+        return children
 
     def ancestry(
         self, nodes: Iterable[int], decay: float, most_steps: int, most_loose: int

@@ -1,28 +1,50 @@
-"""Fitting an encoder to a collection, and the vectors that it gives."""
+"""Fitting an encoder to a collection, and the vectors and keywords that it gives."""
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
-from gensim_hmt.common.arrays import Floats, Positions, is_filled
+from gensim_hmt.common.arrays import Floats, is_filled
+from gensim_hmt.common.blocks import blocks
+from gensim_hmt.common.checks import count_workers
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.facets.closed_form import ClosedFormEncoder
+from gensim_hmt.facets.denials import BUILT_IN_DENIALS, DocumentReader
+from gensim_hmt.facets.encoded import EncodedDocuments, Layout
 from gensim_hmt.facets.graph import Graph, graph_of
+from gensim_hmt.facets.keywords import (
+    DEFAULT_KEYWORD_RULES,
+    KeywordRules,
+    Keywords,
+    index_keywords,
+    keywords_of,
+)
 from gensim_hmt.facets.paper.encoder import PaperEncoder, train_word_vectors
-from gensim_hmt.facets.reading import CountedDocuments, TokenizedDocuments
+from gensim_hmt.facets.postings import Postings
+from gensim_hmt.facets.reading import CountedDocuments, NumberedTokens, TokenizedDocuments
+from gensim_hmt.facets.shelf import Batch
 from gensim_hmt.facets.vocabulary import Vocabulary, WordVectors
 from gensim_hmt.facets.weights import Weightings, weigh_mentions
+from gensim_hmt.terms.pretrained import PretrainedEncoder
 from gensim_hmt.text.mentions import Token
+from gensim_hmt.text.parallel import map_batches
 from gensim_hmt.text.stopwords import STOP_WORDS
 from gensim_hmt.text.tokenizer import Tokenizer, mention_reader
 
-TEXT_FACET = "text"
+TEXT_FACET, KEYWORDS = "text", "keywords"
 _DOCUMENTS_AT_ONCE = 4096
+_BATCHES_FOR_PROCESSES = 400  # 40M characters, since each process must read the terminology too
+_GIST_WIDTH = 64
+_OWN_SHARE = 0.8
+_PRETRAINED_SHARE = 0.65
+
+Rows = EncodedDocuments  # its name in pickles of release 0.1.0
 
 
 @dataclass(frozen=True)
@@ -35,32 +57,17 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class EncodedDocuments:
-    vectors: list[Floats]  # for each facet; unit rows, or zeros for a text with no known word
-    masses: Floats  # see `weigh_mentions`
-
-    def take(self, rows: Positions | slice) -> Self:
-        return type(self)([vectors[rows] for vectors in self.vectors], self.masses[rows])
-
-    def joined(self, other: Self) -> Self:
-        vectors = [np.vstack(pair) for pair in zip(self.vectors, other.vectors, strict=True)]
-        return type(self)(vectors, np.vstack([self.masses, other.masses]))
-
-    @cached_property
-    def is_empty(self) -> np.ndarray:
-        return ~is_filled(self.vectors[-1])
-
-
-Rows = EncodedDocuments  # its name in pickles of release 0.1.0
-
-
-@dataclass(frozen=True)
 class Indexer:
     """What was learned from a collection, with which any text can be encoded."""
 
     tokenizer: Tokenizer
+    reader: DocumentReader
     encoder: ClosedFormEncoder | PaperEncoder
+    layout: Layout
     weightings: Weightings
+    keyword_rules: KeywordRules | None  # older indexes have no keywords
+    pretrained: PretrainedEncoder | None
+    pretrained_share: float  # of the text facet
 
     @classmethod
     def fit(
@@ -68,15 +75,17 @@ class Indexer:
         texts: Sequence[str],
         tokenizer: Tokenizer,
         wv: WordVectors | None,
+        pretrained: PretrainedEncoder | None,
         settings: Settings,
         progress: bool,
-    ) -> tuple[Self, EncodedDocuments]:
+    ) -> tuple[Self, Batch]:
         assert tokenizer.kb is not None
         graph, rng = graph_of(tokenizer.kb), np.random.default_rng(settings.seed)
-        tokenized = _read(texts, tokenizer, graph, STOP_WORDS, progress)
+        is_paper = settings.encoder == "paper"
+        reader = DocumentReader(tokenizer, None if is_paper else BUILT_IN_DENIALS)
+        tokenized = _read(texts, reader, graph, STOP_WORDS, progress)
         if not any(tokenized.words):
             raise InputError("The documents hold no words, apart from numbers and stop words.")
-        is_paper = settings.encoder == "paper"
         if is_paper and wv is None:
             wv = WordVectors.of(train_word_vectors(tokenized, rng), mention_reader(tokenizer))
         vocabulary = Vocabulary.build(tokenized, wv, STOP_WORDS)
@@ -85,34 +94,67 @@ class Indexer:
         if is_paper:
             size, epochs = settings.vector_size, settings.epochs
             encoder = PaperEncoder.fit(graph, vocabulary, documents, size, epochs, rng, progress)
+            widths = [each.shape[1] for each in encoder.encode(documents.take(slice(1)))]
+            layout = Layout(widths, [False] * len(widths), 0, _OWN_SHARE, False)
         else:
-            encoder = ClosedFormEncoder.fit(
+            encoder, is_rare = ClosedFormEncoder.fit(
                 graph, vocabulary, documents, settings.vector_size or 128, rng
             )
-        encoded = _encode(encoder, documents, progress)
-        weightings = Weightings.fit(
-            documents, graph, vocabulary, encoded.masses, has_text=not is_paper
-        )
-        return cls(tokenizer, encoder, weightings), encoded
+            widths = [projection.axes.width for projection in encoder.projections]
+            gist_width = min(_GIST_WIDTH, widths[-1]) * any(is_rare)
+            widths[-1] += 0 if pretrained is None else len(pretrained.witness)
+            layout = Layout(widths, [*is_rare, False], gist_width, _OWN_SHARE, False)
+        weightings = Weightings.fit(documents, graph, vocabulary, has_text=not is_paper)
+        rules, share = DEFAULT_KEYWORD_RULES, _PRETRAINED_SHARE
+        indexer = cls(tokenizer, reader, encoder, layout, weightings, rules, pretrained, share)
+        return indexer, indexer._batch(texts, tokenized, progress)
+
+    @property
+    def has_text_facet(self) -> bool:
+        return isinstance(self.encoder, ClosedFormEncoder)
 
     @cached_property
     def facets(self) -> tuple[str, ...]:
-        types, name = self.encoder.graph.kb.types, TEXT_FACET
-        while name in types:
-            name += "_"
-        return (*types, name) if isinstance(self.encoder, ClosedFormEncoder) else types
+        types = self.encoder.graph.kb.types
+        return (*types, _unused(TEXT_FACET, types)) if self.has_text_facet else types
 
-    def encode(self, texts: Sequence[str], progress: bool = False) -> EncodedDocuments:
+    @cached_property
+    def parts(self) -> tuple[str, ...]:
+        """All that can be given a weight."""
+        if self.keyword_rules is None:
+            return self.facets
+        return *self.facets, _unused(KEYWORDS, self.facets)
+
+    def read(self, texts: Sequence[str], progress: bool = False) -> TokenizedDocuments:
+        return _read(texts, self.reader, self.encoder.graph, self._stop_words, progress)
+
+    def index(self, texts: Sequence[str], progress: bool) -> Batch:
+        return self._batch(texts, self.read(texts, progress), progress)
+
+    def keywords_of(self, text: TokenizedDocuments) -> Keywords:
+        assert self.keyword_rules is not None
+        return keywords_of(text, self._stop_words, self.encoder.graph, self.keyword_rules)
+
+    def weigh(self, tokenized: TokenizedDocuments) -> sparse.csr_array:
         graph, vocabulary = self.encoder.graph, self.encoder.vocabulary
-        tokenized = _read(texts, self.tokenizer, graph, vocabulary.stop_word_set, progress)
-        return _encode(self.encoder, tokenized.count(vocabulary.rows), progress)
+        return weigh_mentions(tokenized.count(vocabulary.rows), graph, vocabulary)
+
+    def encode(
+        self,
+        texts: Sequence[str],
+        tokenized: TokenizedDocuments,
+        only: Container[int] | None = None,
+    ) -> EncodedDocuments:
+        """As documents are. Or in `only` some facets and the last, whether mentioned or not."""
+        return self._encode(texts, tokenized.count(self.encoder.vocabulary.rows), only)
 
     def attend(self, text: str) -> tuple[list[Token], Floats]:
         """The tokens, and tokens x facets: their weights, which sum to 1 in each facet."""
-        tokens = mention_reader(self.tokenizer).read(text)
-        graph, vocabulary = self.encoder.graph, self.encoder.vocabulary
-        tokenized = TokenizedDocuments.of([tokens], graph, vocabulary.stop_word_set)
-        scores = self.encoder.attention(tokenized.count(vocabulary.rows))
+        tokens = self.reader.read(text)
+        tokenized = TokenizedDocuments.of(
+            [NumberedTokens.of([tokens])], self.encoder.graph, self._stop_words
+        )
+        scores = self.encoder.attention(tokenized.count(self.encoder.vocabulary.rows))
         totals = scores.sum(axis=0)
         return tokens, (scores / np.where(totals > 0, totals, 1)).astype(np.float32)
 
@@ -124,30 +166,60 @@ class Indexer:
             weights[token.start, token.end] += score
         return [(*span, weight) for span, weight in weights.items() if weight]
 
+    @property
+    def _stop_words(self) -> frozenset[str]:
+        return self.encoder.vocabulary.stop_word_set
+
+    def _batch(self, texts: Sequence[str], tokenized: TokenizedDocuments, progress: bool) -> Batch:
+        documents, parts = tokenized.count(self.encoder.vocabulary.rows), []
+        size = _DOCUMENTS_AT_ONCE if self.pretrained is None else _DOCUMENTS_AT_ONCE // 16
+        with progress_bar(progress, "Encoding", "documents", len(texts)) as bar:
+            for rows in blocks(len(texts), size):
+                parts.append(self._encode(texts[rows], documents.take(rows), None))
+                bar.update(len(parts[-1]))
+        postings = Postings.none(len(texts))
+        if self.keyword_rules is not None:
+            postings = index_keywords(tokenized, self._stop_words, self.keyword_rules)
+        return Batch(EncodedDocuments.joined(parts), postings)
+
+    def _encode(
+        self, texts: Sequence[str], documents: CountedDocuments, only: Container[int] | None
+    ) -> EncodedDocuments:
+        masses = weigh_mentions(documents, self.encoder.graph, self.encoder.vocabulary)
+        owners = self.layout.owners(masses)
+        if only is not None and self.has_text_facet:
+            owners[:-1] = (np.arange(len(texts) * (f in only)) for f in range(len(owners) - 1))
+        if isinstance(self.encoder, PaperEncoder):
+            return EncodedDocuments.of(self.layout, self.encoder.encode(documents), owners, masses)
+        vectors = self.encoder.encode(documents, owners)
+        if self.pretrained is not None:
+            # It gives a vector even for nonsense, which would then find arbitrary documents.
+            known = self.pretrained.encode_passages(texts) * is_filled(vectors[-1])[:, None]
+            share = self.pretrained_share
+            vectors[-1] = np.hstack([vectors[-1] * (1 - share) ** 0.5, known * share**0.5])
+        return EncodedDocuments.of(self.layout, vectors, owners, masses)
+
 
 def _read(
     texts: Sequence[str],
-    tokenizer: Tokenizer,
+    reader: DocumentReader,
     graph: Graph,
     stop_words: Container[str],
     progress: bool,
 ) -> TokenizedDocuments:
     with progress_bar(progress, "Reading", "documents", len(texts)) as bar:
-        bar.iterable = texts
-        return TokenizedDocuments.of(map(mention_reader(tokenizer).read, bar), graph, stop_words)
+        job, parts = partial(_read_batch, reader), []
+        for part in map_batches(job, texts, count_workers(None), _BATCHES_FOR_PROCESSES):
+            parts.append(part)
+            bar.update(len(part.lengths))
+    return TokenizedDocuments.of(parts, graph, stop_words)
 
 
-def _encode(
-    encoder: ClosedFormEncoder | PaperEncoder, documents: CountedDocuments, progress: bool
-) -> EncodedDocuments:
-    vectors: list[Floats] = []
-    with progress_bar(progress, "Encoding", "documents", len(documents)) as bar:
-        for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
-            rows = slice(start, start + _DOCUMENTS_AT_ONCE)
-            blocks = encoder.encode(documents.take(rows))
-            if not vectors:
-                vectors = [np.empty((len(documents), b.shape[1]), np.float32) for b in blocks]
-            for whole, block in zip(vectors, blocks, strict=True):
-                whole[rows] = block
-            bar.update(len(blocks[0]))
-    return EncodedDocuments(vectors, weigh_mentions(documents, encoder.graph, encoder.vocabulary))
+def _read_batch(reader: DocumentReader, texts: list[str]) -> list[NumberedTokens]:
+    return [NumberedTokens.of(map(reader.read, texts))]
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name

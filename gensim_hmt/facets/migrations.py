@@ -5,6 +5,9 @@ Every name and number here is a literal from an earlier release. None may follow
 
 from typing import Any
 
+import numpy as np
+from scipy import sparse
+
 from gensim_hmt.common.archive import Parts
 from gensim_hmt.knowledge.base import kb_to_json
 from gensim_hmt.text.tokenizer import tokenizer_settings
@@ -79,6 +82,43 @@ def version_1_to_2(old: Parts) -> Parts:
 def version_2_to_3(old: Parts) -> Parts:
     """Version 2 followed any number of loose pairs."""
     return old | {"constants/max_loose_pairs": 2**62}
+
+
+def version_3_to_4(old: Parts) -> Parts:
+    """Version 3 kept every number as a float, and had no keywords, denials or rare facets."""
+    parts, n_documents = dict(old), len(old["tags"])
+    n_facets = sum(key.startswith("vectors/") for key in old)
+    parts["gists"] = np.zeros((n_documents, 0), np.float32)
+    for key in list(parts):
+        if key.startswith("vectors/") or key.endswith(("/axes", "vocabulary/vectors", "gists")):
+            values = np.ascontiguousarray(parts.pop(key), np.float32)
+            parts |= {f"{key}/values": values, f"{key}/scales": np.ones(len(values), np.float32)}
+    parts |= _sparse("masses", parts.pop("masses"))
+    if "closed_form/affinities" in parts:
+        parts |= _sparse("closed_form/affinities", parts.pop("closed_form/affinities").T)
+    return parts | {
+        "n_added": n_documents,
+        "rules/evidence_level": 0.0,
+        "layout/widths": [old[f"vectors/{facet}"].shape[1] for facet in range(n_facets)],
+        "layout/is_rare": [False] * n_facets,
+        "layout/gist_width": 0,
+        "layout/own_share": 1.0,
+        "layout/is_exact": True,
+        "postings/keys": np.zeros(0, np.uint64),
+        "postings/starts": np.zeros(1, np.int64),
+        "postings/rows": np.zeros(0, np.int32),
+        "postings/counts": np.zeros(0, np.float16),
+        "postings/lengths": np.zeros(n_documents, np.float32),
+        "pretrained/name": None,
+        "pretrained/share": 0.0,
+    }
+
+
+def _sparse(folder: str, dense: np.ndarray) -> Parts:
+    matrix = sparse.csr_array(np.asarray(dense, np.float32))
+    return _under(
+        folder, {"values": matrix.data, "columns": matrix.indices, "starts": matrix.indptr}
+    )
 
 
 def pickle_to_version_1(state: dict[str, Any]) -> Parts:

@@ -1,34 +1,42 @@
 """FacetDoc2Vec: documents compared by facet."""
 
 import logging
+import os
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
+from itertools import islice
+from pathlib import Path
 from types import MappingProxyType
 from typing import IO, Any, Self
 
 import numpy as np
-from gensim.models import KeyedVectors
+from gensim.models import KeyedVectors, Word2Vec
 
 from gensim_hmt.common.archive import MapMode
-from gensim_hmt.common.checks import label_among, one_of, whole_number
+from gensim_hmt.common.checks import label_among, listed, whole_number
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.facets import storage
+from gensim_hmt.facets.comparing import Comparison
 from gensim_hmt.facets.documents import Documents, Tag, Text, as_text, tagged_texts
-from gensim_hmt.facets.explanation import DocumentExplanation, explain_pair
-from gensim_hmt.facets.index import EncodedDocuments, Settings
+from gensim_hmt.facets.explanation import DocumentExplanation, explain
+from gensim_hmt.facets.index import Settings
 from gensim_hmt.facets.migrations import pickle_to_version_1
 from gensim_hmt.facets.paper.encoder import require_torch
 from gensim_hmt.facets.searching import DocumentIndex
 from gensim_hmt.facets.vocabulary import WordVectors
 from gensim_hmt.facets.weights import Weights, check_scheme
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
+from gensim_hmt.terms.pretrained import PretrainedEncoder
 from gensim_hmt.text.mentions import Mention
 from gensim_hmt.text.tokenizer import Tokenizer, mention_reader
 
 logger = logging.getLogger(__name__)
 
 Hits = list[tuple[Tag, float]]
+
+_ENCODERS = ("closed-form", "paper")
 
 
 class FacetDoc2Vec:
@@ -42,9 +50,12 @@ class FacetDoc2Vec:
     kb
         The terminology, or its path. Each of its types is a facet.
     word_vectors
-        Any KeyedVectors, most frequent word first. Optional, but they help.
+        An HMTWord2Vec, or any KeyedVectors with the most frequent word first. Optional, but they
+        help. A model serves better than its `wv`, which also reflects spelling.
     encoder
         "closed-form", which adds the facet "text" for all words, or "paper", which needs PyTorch.
+        Or a pretrained sentence encoder, to help the closed form's "text" facet: its name on the
+        Hugging Face hub, such as "sentence-transformers/all-MiniLM-L6-v2", or its folder.
     weighting
         "corpus-idf", "document-tfidf" or "uniform": the weights in `dv`, and of queries by default.
     vector_size
@@ -67,16 +78,22 @@ class FacetDoc2Vec:
         documents: Documents,
         *,
         kb: KnowledgeBase | PathLike,
-        word_vectors: KeyedVectors | None = None,
-        encoder: str = "closed-form",
+        word_vectors: Word2Vec | KeyedVectors | None = None,
+        encoder: PathLike = "closed-form",
         weighting: str = "corpus-idf",
         vector_size: int | None = None,
         epochs: int = 12,
         seed: int | None = 1,
         progress: bool = False,
     ) -> None:
+        is_pretrained = encoder not in _ENCODERS
+        if is_pretrained and not _may_be_pretrained(encoder):
+            raise InputError(
+                "encoder must be one of 'closed-form', 'paper', a folder, or an encoder's "
+                f"full name such as 'sentence-transformers/all-MiniLM-L6-v2', not {encoder!r}."
+            )
         settings = Settings(
-            one_of("encoder", encoder, ("closed-form", "paper")),
+            _ENCODERS[0] if is_pretrained else str(encoder),
             check_scheme(weighting),
             None if vector_size is None else whole_number("vector_size", vector_size, 2, 1024),
             whole_number("epochs", epochs),
@@ -91,35 +108,48 @@ class FacetDoc2Vec:
             wv = WordVectors.of(word_vectors, mention_reader(tokenizer))
         if not texts:
             raise InputError("There are no documents, or their iterator was already used up.")
-        self._progress = progress
-        self._adopt(DocumentIndex.fit(texts, tokenizer, wv, settings, progress))
-        self._warn_of_empty(0)
+        self._progress, pretrained = progress, PretrainedEncoder(encoder) if is_pretrained else None
+        self._adopt(DocumentIndex.fit(texts, tokenizer, wv, pretrained, settings, progress))
+        self._warn_of_empty(len(texts))
 
     def _adopt(self, index: DocumentIndex) -> None:
         self._index = index
         self._views: dict[str | None, KeyedVectors] = {}
 
-    def _warn_of_empty(self, first_row: int) -> None:
-        if len(empty := np.flatnonzero(self._index.encoded.is_empty[first_row:])):
+    def _warn_of_empty(self, n_latest: int) -> None:
+        shelf = self._index.shelf
+        batch = shelf.batches[-1]
+        is_empty = batch.encoded.is_empty & (batch.postings.lengths == 0)
+        if len(empty := np.flatnonzero(is_empty[len(batch) - n_latest :])):
             logger.warning(
                 "%d document(s) have no known word, so their vectors are zero and no search "
                 "finds them. The first is %r.",
                 len(empty),
-                self._index.tags[first_row + empty[0]],
+                shelf.tags[empty[0] - n_latest],
             )
 
-    def add_documents(self, documents: Documents, *, refit: bool | None = None) -> None:
-        """Index more documents. Strings are tagged by their position in the whole collection.
+    def add_documents(
+        self, documents: Documents, *, refit: bool | None = None, replace: bool = False
+    ) -> None:
+        """Index more documents. Strings are tagged by the number of documents before them.
 
         `refit` learns again from all documents, which changes every vector. By default that
-        happens when a small collection has doubled since it was learned from.
+        happens when a small collection has doubled since it was learned from. With `replace`, a
+        document whose tag is taken replaces the old one, and comes last.
         """
-        n_before = len(self)
-        added = tagged_texts(documents, self.texts, n_before)
-        index = self._index.with_documents(added, refit, self._progress)
-        if index is not self._index:
-            self._adopt(index)
-        self._warn_of_empty(n_before)
+        added = tagged_texts(documents, () if replace else self.texts, self._index.n_added)
+        if added or refit:
+            self._index.add(added, refit, self._progress)
+            self._views = {}
+            self._warn_of_empty(len(added))
+
+    def remove_documents(self, tags: Iterable[Tag]) -> None:
+        """Take these out. The others keep their tags and vectors, and one must be left."""
+        rows = set(map(self._row, listed("tags", tags)))
+        if len(rows) == len(self):
+            raise InputError("That would remove every document. Make a new index instead.")
+        self._index.shelf.remove([self._index.shelf.tags[row] for row in rows])
+        self._views = {}
 
     @property
     def kb(self) -> KnowledgeBase:
@@ -132,12 +162,13 @@ class FacetDoc2Vec:
     @property
     def texts(self) -> Mapping[Tag, str]:
         """Each document's raw text by its tag, in order."""
-        return MappingProxyType(self._index.texts)
+        return MappingProxyType(self._index.shelf.texts)
 
     @property
     def weights(self) -> dict[str, float]:
         """Each facet's weight in `dv`; for document-tfidf, its mean over the documents."""
-        weights = self._index.default_weights(self._index.encoded)
+        shelf = self._index.shelf
+        weights = shelf.each(self._index.default_weights)[shelf.is_live]
         return dict(zip(self.facets, weights.mean(axis=0, dtype=float).tolist(), strict=True))
 
     @property
@@ -152,28 +183,34 @@ class FacetDoc2Vec:
     def infer_vector(self, text: Text, facet: str | None = None) -> np.ndarray:
         """A text's vector as in `dv` or `facet`. It repeats, and is zero if no word is known."""
         name = None if facet is None else label_among("facet", facet, self.facets)
-        return self._index.vectors(self._index.indexer.encode([as_text(text)]), name)[0]
+        return self._index.vectors(self._query(text).query, name)[0]
 
     def most_similar(self, tag: Tag, weights: Weights = None, topn: int = 10) -> Hits:
         """The (tag, similarity) of the other documents that are most like this one.
 
-        `weights` maps facets to numbers, which may be negative, and leaves the others at 0. It
-        may also name another weighting.
+        `weights` maps facets, and "keywords", to numbers. They may be negative, and the others are
+        left at 0. It may also name another weighting.
         """
-        row = self._row(tag)
-        return self._rank(self._index.document(row), weights, topn, row)
+        return self._rank(self._document(tag), weights, topn)
 
     def search(self, text: Text, weights: Weights = None, topn: int = 10) -> Hits:
-        """`most_similar` for any text. With no known word it finds nothing."""
-        return self._rank(self._index.indexer.encode([as_text(text)]), weights, topn, None)
+        """`most_similar` for any text. By default its keywords count too, by BM25.
+
+        If it is empty or has no known word, it finds nothing and logs a warning that says so.
+        """
+        return self._rank(self._query(text), weights, topn)
 
     def similarity(self, first: Tag, second: Tag, weights: Weights = None) -> float:
-        factors, cosines = self._index.compare(self._row(first), self._row(second), weights)
-        return float(factors @ cosines)
+        shares = self._document(first).shares(weights, np.array([self._row(second)]))
+        return sum(share.weight.item() * share.values.item() for share in shares.values())
 
     def estimated_facets(self, tag: Tag) -> tuple[str, ...]:
-        """The facets in which the document mentions no concept, so that other words stand in."""
-        return self._index.estimated_facets(self._row(tag))
+        """The facets in which the document affirms no concept, so that other words stand in."""
+        return self._index.estimated_facets(self._document(tag).query)
+
+    def estimated_facets_of(self, text: Text) -> tuple[str, ...]:
+        """`estimated_facets` for a query."""
+        return self._index.estimated_facets(self._query(text).query)
 
     def mentions(self, tag: Tag) -> list[Mention]:
         return self._index.indexer.tokenizer.mentions(self._index.text(self._row(tag)))
@@ -185,18 +222,29 @@ class FacetDoc2Vec:
 
     def explain(self, first: Tag, second: Tag, weights: Weights = None) -> DocumentExplanation:
         """Each facet's share of the similarity, with the shared and related concepts."""
-        return explain_pair(self._index, self._row(first), self._row(second), weights)
+        return explain(self._index, self._document(first), self._row(second), weights)
+
+    def explain_search(self, text: Text, tag: Tag, weights: Weights = None) -> DocumentExplanation:
+        """`explain` for a hit of `search`, with the keywords' share."""
+        return explain(self._index, self._query(text), self._row(tag), weights)
 
     def save(self, path: PathLike | IO[bytes]) -> None:
         """Write one file, with the texts, the terminology and the word vectors."""
         storage.FORMAT.save(path, storage.take_apart(self._index))
 
     @classmethod
-    def load(cls, path: PathLike | IO[bytes], mmap: MapMode = None) -> Self:
-        """Open what `save` wrote. With mmap="r" the arrays stay on disk."""
+    def load(
+        cls, path: PathLike | IO[bytes], mmap: MapMode = None, *, encoder: PathLike | None = None
+    ) -> Self:
+        """Open what `save` wrote. With mmap="r" the arrays stay on disk.
+
+        `encoder` is the new place of a pretrained encoder that has moved.
+        """
         docs = cls.__new__(cls)
         docs._progress = False
-        docs._adopt(storage.FORMAT.load(path, storage.put_together, mmap))
+        docs._adopt(
+            storage.FORMAT.load(path, partial(storage.put_together, moved_to=encoder), mmap)
+        )
         return docs
 
     def __getstate__(self) -> dict[str, Any]:
@@ -206,16 +254,14 @@ class FacetDoc2Vec:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         version, parts = state.pop("_index", None) or (1, pickle_to_version_1(state))
-        for migrate in storage.FORMAT.migrations[version - 1 :]:
-            parts = migrate(parts)
         vars(self).update(state)
-        self._adopt(storage.put_together(parts))
+        self._adopt(storage.put_together(storage.FORMAT.migrated(parts, version)))
 
     def __len__(self) -> int:
-        return len(self._index.tags)
+        return len(self._index.shelf.texts)
 
     def __contains__(self, tag: object) -> bool:
-        return isinstance(tag, str | int | np.integer) and tag in self._index.row_of_tag
+        return isinstance(tag, str | int | np.integer) and tag in self._index.shelf.texts
 
     def __getitem__(self, tag: Tag) -> np.ndarray:
         return self._index.vectors(self._index.document(self._row(tag)), None)[0]
@@ -227,29 +273,41 @@ class FacetDoc2Vec:
         if tag not in self:
             raise InputError(
                 f"No document has the tag {reprlib.repr(tag)}; the tags start with "
-                f"{self._index.tags[:3]}. For free text, use search."
+                f"{list(islice(self.texts, 3))}. For free text, use search."
             )
-        return self._index.row_of_tag[tag]
+        return self._index.shelf.row_of_tag[tag]
 
     def _view(self, facet: str | None) -> KeyedVectors:
         if facet not in self._views:
-            vectors = self._index.vectors(self._index.encoded, facet)
+            shelf = self._index.shelf
+            vectors = self._index.vectors(shelf.live_encoded(), facet)
             view = KeyedVectors(vectors.shape[1])
-            view.index_to_key = list(self._index.tags)
-            view.key_to_index = dict(self._index.row_of_tag)
+            view.index_to_key = list(shelf.texts)
+            view.key_to_index = {tag: row for row, tag in enumerate(shelf.texts)}
             view.vectors = vectors
             # gensim divides by these, and would make NaN of an empty document.
             view.norms = np.ones(len(vectors), np.float32)
             self._views[facet] = view  # only now, so that no other thread sees it half made
         return self._views[facet]
 
-    def _rank(
-        self, query: EncodedDocuments, weights: Weights, topn: int, own_row: int | None
-    ) -> Hits:
-        topn = whole_number("topn", topn, 0)
-        scores = self._index.similarities(query, weights)
-        rows = self._index.best_rows(scores, 0 if query.is_empty[0] else topn, own_row)
-        return [(self._index.tags[row], float(scores[row])) for row in rows]
+    def _document(self, tag: Tag) -> Comparison:
+        return Comparison(self._index, "", self._row(tag))
+
+    def _query(self, text: Text) -> Comparison:
+        return Comparison(self._index, as_text(text))
+
+    def _rank(self, comparison: Comparison, weights: Weights, topn: int) -> Hits:
+        found = comparison.best(weights, whole_number("topn", topn, 0))
+        if topn and not found:
+            logger.warning("%s", comparison.why_nothing())
+        return [(self._index.shelf.tags[row], score) for row, score in found]
+
+
+def _may_be_pretrained(encoder: object) -> bool:
+    """A bare word is more likely a slip than a model on the hub."""
+    if isinstance(encoder, str):
+        return "/" in encoder or Path(encoder).is_dir()
+    return isinstance(encoder, os.PathLike)
 
 
 def index_of(docs: FacetDoc2Vec) -> DocumentIndex:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from gensim_hmt.common.arrays import Floats, Positions, unit_rows
+from gensim_hmt.terms.compact import CompactRows
 
 _MAX_COLUMNS = 60_000
 _POWER_STEPS = 2
@@ -18,7 +19,7 @@ class Projection:
     """A truncated SVD. Of the sparse features it keeps only `columns`."""
 
     columns: Positions
-    axes: Floats  # rows for `columns`, then for the dense features
+    axes: CompactRows  # rows for `columns`, then for the dense features
 
     @classmethod
     def fit(
@@ -47,12 +48,14 @@ class Projection:
             # alike, and add nothing to these rows.
             free = rng.standard_normal((len(axes), n_free), np.float32) * n_free**-0.5
             axes = np.hstack([axes, free - axes @ (axes.T @ free)])
-        return cls(columns, axes)
+        return cls(columns, CompactRows.rounded(axes.astype(np.float32)))
 
     def apply(self, counts: sparse.csr_array, dense: Floats) -> Floats:
         """Unit rows."""
         n = len(self.columns)
-        return unit_rows(counts[:, self.columns] @ self.axes[:n] + dense @ self.axes[n:])
+        return unit_rows(
+            self.axes.take(slice(n)).summed(counts[:, self.columns]) + dense @ self.axes[n:]
+        )
 
 
 def _leading(symmetric: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:

@@ -12,11 +12,33 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from gensim_hmt.common.arrays import Positions, count_matrix, scale_rows
+from gensim_hmt.common.arrays import Ints, Positions, count_matrix, scale_rows
 from gensim_hmt.facets.graph import Graph
 from gensim_hmt.text.mentions import Token
 
+DENIED = "¬"  # starts the word that stands for a denied mention
 _KIND = itemgetter(2, 3)  # a token's words and terms
+
+
+Kind = tuple[tuple[str, ...], tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class NumberedTokens:
+    """Some documents end to end, small enough to pass between processes."""
+
+    kinds: list[Kind]
+    sequence: Ints
+    lengths: list[int]
+
+    @classmethod
+    def of(cls, documents: Iterable[list[Token]]) -> Self:
+        number: defaultdict[Kind, int] = defaultdict(count().__next__)
+        sequence, lengths = array("i"), []
+        for tokens in documents:
+            sequence.extend(map(number.__getitem__, map(_KIND, tokens)))
+            lengths.append(len(tokens))
+        return cls(list(number), np.array(sequence, np.int32), lengths)
 
 
 @dataclass(frozen=True)
@@ -26,20 +48,24 @@ class TokenizedDocuments:
     kinds: sparse.csr_array  # documents x kinds; a row keeps its tokens' order and repeats
     words: list[list[str]]  # of each kind, with no stop words or numbers; a phrase is also a word
     nodes: sparse.csr_array  # kinds x nodes; an ambiguous mention is split among its nodes
+    spellings: list[tuple[str, ...]]  # all the words of each kind
 
     @classmethod
-    def of(cls, documents: Iterable[list[Token]], graph: Graph, stop_words: Container[str]) -> Self:
-        number: defaultdict[tuple, int] = defaultdict(count().__next__)
-        sequence, starts = array("i"), [0]
-        for tokens in documents:
-            sequence.extend(map(number.__getitem__, map(_KIND, tokens)))
-            starts.append(len(sequence))
-        cells = np.ones(len(sequence), np.float32), np.array(sequence), np.array(starts)
+    def of(cls, parts: Iterable[NumberedTokens], graph: Graph, stop_words: Container[str]) -> Self:
+        number: defaultdict[Kind, int] = defaultdict(count().__next__)
+        sequences, lengths = [np.zeros(0, np.int32)], [0]
+        for part in parts:
+            renumbered = np.array([number[kind] for kind in part.kinds], np.int32)
+            sequences.append(renumbered[part.sequence])
+            lengths += part.lengths
+        sequence, starts = np.concatenate(sequences), np.cumsum(lengths)
+        cells = np.ones(len(sequence), np.float32), sequence, starts
         nodes = count_matrix((graph.nodes_of(terms) for _, terms in number), len(graph))
         return cls(
             sparse.csr_array(cells, (len(starts) - 1, len(number))),
             [content_words(words, bool(terms), stop_words) for words, terms in number],
             scale_rows(nodes, 1 / np.maximum(np.diff(nodes.indptr), 1)),
+            [words for words, _ in number],
         )
 
     def __len__(self) -> int:
@@ -67,18 +93,6 @@ class CountedDocuments:
     def sequence(self, row: int) -> np.ndarray:
         return self.kinds.indices[self.kinds.indptr[row] : self.kinds.indptr[row + 1]]
 
-    def stressing_the_start(self, boost: float, span: float, full_length: float) -> Self:
-        """The token at place p counts 1 + boost * exp(-p / span) times.
-
-        In a text of fewer than `full_length` tokens, the boost shrinks in step.
-        """
-        kinds, lengths = self.kinds, np.diff(self.kinds.indptr)
-        places = np.arange(kinds.nnz) - np.repeat(kinds.indptr[:-1], lengths)
-        boosts = np.repeat(boost * np.minimum(lengths / full_length, 1), lengths)
-        weights = (1 + boosts * np.exp(-places / span)).astype(np.float32)
-        cells = weights, kinds.indices, kinds.indptr
-        return replace(self, kinds=sparse.csr_array(cells, kinds.shape))
-
     @cached_property
     def words(self) -> sparse.csr_array:
         return self.kinds @ self.kind_words
@@ -86,6 +100,20 @@ class CountedDocuments:
     @cached_property
     def nodes(self) -> sparse.csr_array:
         return self.kinds @ self.kind_nodes
+
+
+def stressing_the_start(
+    kinds: sparse.csr_array, boost: float, span: float, full_length: float
+) -> sparse.csr_array:
+    """The token at place p counts 1 + boost * exp(-p / span) times.
+
+    In a text of fewer than `full_length` tokens, the boost shrinks in step.
+    """
+    lengths = np.diff(kinds.indptr)
+    places = np.arange(kinds.nnz) - np.repeat(kinds.indptr[:-1], lengths)
+    boosts = np.repeat(boost * np.minimum(lengths / full_length, 1), lengths)
+    weights = (1 + boosts * np.exp(-places / span)).astype(np.float32)
+    return sparse.csr_array((weights, kinds.indices, kinds.indptr), kinds.shape)
 
 
 def content_words(

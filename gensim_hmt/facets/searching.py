@@ -1,7 +1,6 @@
-"""A collection with its vectors: comparing, ranking and adding documents, by row."""
+"""A collection with its vectors and keywords, which can change."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,9 +8,11 @@ import numpy as np
 from gensim_hmt.common.arrays import Floats
 from gensim_hmt.facets.closed_form import MAX_SAMPLE
 from gensim_hmt.facets.documents import Tag
-from gensim_hmt.facets.index import EncodedDocuments, Indexer, Settings
+from gensim_hmt.facets.encoded import EncodedDocuments
+from gensim_hmt.facets.index import Indexer, Settings
+from gensim_hmt.facets.shelf import Shelf
 from gensim_hmt.facets.vocabulary import WordVectors
-from gensim_hmt.facets.weights import Weights, check_scheme, own_weights
+from gensim_hmt.terms.pretrained import PretrainedEncoder
 from gensim_hmt.text.tokenizer import Tokenizer
 
 
@@ -23,23 +24,29 @@ class Rules:
     related_distance: int  # and from both together
     refit_growth: int  # a collection is learned again at this many times its size,
     refit_below: int  # if it was learned from fewer documents than this
+    # In a facet, estimates score below this and shared concepts above it. 0 turns that off.
+    evidence_level: float
 
 
 DEFAULT_RULES = Rules(
-    related_steps=2, related_distance=3, refit_growth=2, refit_below=MAX_SAMPLE // 2
+    related_steps=2,
+    related_distance=3,
+    refit_growth=2,
+    refit_below=MAX_SAMPLE // 2,
+    evidence_level=0.4,
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class DocumentIndex:
-    """All that a FacetDoc2Vec saves. Adding documents gives a new one."""
+    """All that a FacetDoc2Vec saves."""
 
     settings: Settings
     rules: Rules
     indexer: Indexer
-    texts: dict[Tag, str]
-    encoded: EncodedDocuments
-    n_fitted: int  # how many of the documents the indexer learned from
+    shelf: Shelf
+    n_fitted: int  # how many documents the indexer learned from
+    n_added: int  # ever, so that a removed document's number is not given out again
 
     @classmethod
     def fit(
@@ -47,43 +54,45 @@ class DocumentIndex:
         texts: dict[Tag, str],
         tokenizer: Tokenizer,
         wv: WordVectors | None,
+        pretrained: PretrainedEncoder | None,
         settings: Settings,
         progress: bool,
     ) -> Self:
-        indexer, encoded = Indexer.fit(list(texts.values()), tokenizer, wv, settings, progress)
-        return cls(settings, DEFAULT_RULES, indexer, texts, encoded, len(texts))
+        indexer, batch = Indexer.fit(
+            [*texts.values()], tokenizer, wv, pretrained, settings, progress
+        )
+        return cls(settings, DEFAULT_RULES, indexer, Shelf(texts, batch), len(texts), len(texts))
 
-    def with_documents(self, added: dict[Tag, str], refit: bool | None, progress: bool) -> Self:
-        texts, indexer = self.texts | added, self.indexer
+    def add(self, added: dict[Tag, str], refit: bool | None, progress: bool) -> None:
+        """Those whose tags are taken replace the old ones. If this fails, nothing has changed."""
+        indexer, old = self.indexer, self.shelf.texts
+        n_new = sum(tag not in old for tag in added)
         if refit is None:
-            has_grown = len(texts) >= self.rules.refit_growth * self.n_fitted
+            has_grown = len(old) + n_new >= self.rules.refit_growth * self.n_fitted
             was_small = self.n_fitted < self.rules.refit_below
             refit = has_grown and was_small and self.settings.encoder != "paper"
         if refit:
+            texts = {tag: text for tag, text in old.items() if tag not in added} | added
             wv = indexer.encoder.vocabulary.word_vectors
-            return self.fit(texts, indexer.tokenizer, wv, self.settings, progress)
-        if not added:
-            return self
-        encoded = indexer.encode(list(added.values()), progress)
-        return replace(self, texts=texts, encoded=self.encoded.joined(encoded))
-
-    @cached_property
-    def tags(self) -> list[Tag]:
-        return list(self.texts)
-
-    @cached_property
-    def row_of_tag(self) -> dict[Tag, int]:
-        return {tag: row for row, tag in enumerate(self.texts)}
+            new = self.fit(
+                texts, indexer.tokenizer, wv, indexer.pretrained, self.settings, progress
+            )
+            self.rules, self.indexer, self.shelf = new.rules, new.indexer, new.shelf
+            self.n_fitted = new.n_fitted
+        elif added:
+            self.shelf.add(added, indexer.index(list(added.values()), progress))
+        self.n_added += n_new
 
     def text(self, row: int) -> str:
-        return self.texts[self.tags[row]]
+        return self.shelf.texts[self.shelf.tags[row]]
 
     def document(self, row: int) -> EncodedDocuments:
-        return self.encoded.take(slice(row, row + 1))
+        return self.shelf.take(np.array([row]))
 
-    def estimated_facets(self, row: int) -> tuple[str, ...]:
-        types, masses = self.indexer.encoder.graph.kb.types, self.encoded.masses[row, :-1]
-        return tuple(name for name, mass in zip(types, masses, strict=True) if not mass)
+    def estimated_facets(self, document: EncodedDocuments) -> tuple[str, ...]:
+        mentioned = set(document.masses.indices.tolist())
+        types = self.indexer.encoder.graph.kb.types
+        return tuple(name for facet, name in enumerate(types) if facet not in mentioned)
 
     def default_weights(self, documents: EncodedDocuments) -> Floats:
         """documents x facets, by the weighting that the index was made with."""
@@ -92,43 +101,10 @@ class DocumentIndex:
     def vectors(self, documents: EncodedDocuments, facet: str | None) -> Floats:
         """Of one facet, or of all end to end, each scaled by the root of its weight."""
         if facet is not None:
-            return documents.vectors[self.indexer.facets.index(facet)]
-        roots = np.sqrt(self.default_weights(documents))
-        whole = np.hstack(documents.vectors)
-        ends = np.cumsum([vectors.shape[1] for vectors in documents.vectors])
-        for part, root in zip(np.split(whole, ends[:-1], axis=1), roots.T, strict=True):
-            part *= root[:, None]
+            return documents.vectors(self.indexer.facets.index(facet))
+        layout, roots = documents.layout, np.sqrt(self.default_weights(documents))
+        ends = np.cumsum(layout.widths + layout.gist_width * np.array(layout.is_rare))
+        whole = np.empty((len(documents), ends[-1]), np.float32)
+        for number, part in enumerate(np.split(whole, ends[:-1], axis=1)):
+            np.multiply(documents.vectors(number), roots[:, number, None], out=part)
         return whole
-
-    def factors(
-        self, query: EncodedDocuments, others: EncodedDocuments, weights: Weights
-    ) -> Floats:
-        """others x facets: what each cosine with `query` is multiplied by."""
-        if weights is None or isinstance(weights, str):
-            scheme = self.settings.weighting if weights is None else check_scheme(weights)
-            weigh = self.indexer.weightings.weights
-            return np.sqrt(weigh(scheme, query.masses) * weigh(scheme, others.masses))
-        facets = self.indexer.facets
-        return np.broadcast_to(own_weights(weights, facets), (len(others.masses), len(facets)))
-
-    def compare(self, first: int, second: int, weights: Weights) -> tuple[Floats, Floats]:
-        """Each facet's factor and cosine."""
-        a, b = self.document(first), self.document(second)
-        cosines = [x[0] @ y[0] for x, y in zip(a.vectors, b.vectors, strict=True)]
-        return self.factors(a, b, weights)[0], np.array(cosines)
-
-    def similarities(self, query: EncodedDocuments, weights: Weights) -> Floats:
-        factors = self.factors(query, self.encoded, weights).T
-        scores = np.zeros(len(self.texts), np.float32)
-        for factor, vectors, own in zip(factors, self.encoded.vectors, query.vectors, strict=True):
-            if factor.any():
-                scores += factor * (vectors @ own[0])
-        return scores
-
-    def best_rows(self, scores: Floats, topn: int, own_row: int | None) -> list[int]:
-        """Best first, without `own_row` and the empty documents."""
-        rows = np.flatnonzero(~self.encoded.is_empty)
-        rows = rows[rows != own_row]
-        if 0 < topn < len(rows):
-            rows = rows[scores[rows] >= np.partition(scores[rows], -topn)[-topn]]
-        return rows[np.argsort(-scores[rows], kind="stable")[:topn]].tolist()

@@ -1,20 +1,31 @@
 """An index as the named parts of a saved file, and back. docs/files.md describes them."""
 
+import numpy as np
+from scipy import sparse
+
 from gensim_hmt.common.archive import Format, Parts, Schema
+from gensim_hmt.common.files import PathLike
 from gensim_hmt.facets.closed_form import ClosedFormEncoder, FeatureConstants
+from gensim_hmt.facets.denials import Denials, DocumentReader
+from gensim_hmt.facets.encoded import EncodedDocuments, Layout
 from gensim_hmt.facets.graph import Graph, graph_of
-from gensim_hmt.facets.index import EncodedDocuments, Indexer, Settings
-from gensim_hmt.facets.migrations import version_1_to_2, version_2_to_3
+from gensim_hmt.facets.index import Indexer, Settings
+from gensim_hmt.facets.keywords import KeywordRules
+from gensim_hmt.facets.migrations import version_1_to_2, version_2_to_3, version_3_to_4
 from gensim_hmt.facets.paper.encoder import PaperEncoder
 from gensim_hmt.facets.paper.records import GRUWeights, NetworkWeights
+from gensim_hmt.facets.postings import Postings
 from gensim_hmt.facets.projection import Projection
 from gensim_hmt.facets.searching import DocumentIndex, Rules
+from gensim_hmt.facets.shelf import Batch, Shelf
 from gensim_hmt.facets.vocabulary import Vocabulary
 from gensim_hmt.facets.weights import Weightings
 from gensim_hmt.knowledge.base import kb_from_parts, kb_to_parts
+from gensim_hmt.terms.compact import COMPACT_ROWS
+from gensim_hmt.terms.storage import open_pretrained
 from gensim_hmt.text.tokenizer import restore_tokenizer, tokenizer_settings
 
-FORMAT = Format("facet index", (version_1_to_2, version_2_to_3))
+FORMAT = Format("facet index", (version_1_to_2, version_2_to_3, version_3_to_4))
 
 _SETTINGS = Schema(
     Settings,
@@ -33,6 +44,7 @@ _RULES = Schema(
         "related_distance": "related_distance",
         "refit_growth": "refit_growth",
         "refit_below": "refit_below",
+        "evidence_level": "evidence_level",
     },
 )
 _VOCABULARY = Schema(
@@ -40,7 +52,6 @@ _VOCABULARY = Schema(
     {
         "words": "words",
         "n_vectors": "n_vectors",
-        "vectors": "vectors",
         "idf": "idf",
         "node_idf": "node_idf",
         "stop_words": "stop_words",
@@ -50,7 +61,7 @@ _VOCABULARY = Schema(
 _WEIGHTINGS = Schema(Weightings, {"corpus_idf": "corpus_idf", "typed_share": "typed_share"})
 _CLOSED_FORM = Schema(
     ClosedFormEncoder,
-    {"affinities": "affinities", "ancestor_weights": "ancestor_weights", "means": "means"},
+    {"ancestor_weights": "ancestor_weights", "means": "means"},
 )
 _CONSTANTS = Schema(
     FeatureConstants,
@@ -72,7 +83,41 @@ _CONSTANTS = Schema(
         "max_loose_pairs": "max_loose_pairs",
     },
 )
-_PROJECTION = Schema(Projection, {"columns": "columns", "axes": "axes"})
+_LAYOUT = Schema(
+    Layout,
+    {
+        "widths": "widths",
+        "is_rare": "is_rare",
+        "gist_width": "gist_width",
+        "own_share": "own_share",
+        "is_exact": "is_exact",
+    },
+)
+_DENIALS = Schema(Denials, {"cues": "cues", "reach_words": "reach_words", "reach_han": "reach_han"})
+_POSTINGS = Schema(
+    Postings,
+    {"keys": "keys", "starts": "starts", "rows": "rows", "counts": "counts", "lengths": "lengths"},
+)
+_KEYWORD_RULES = Schema(
+    KeywordRules,
+    {
+        "facet_worth": "facet_worth",
+        "least_words": "least_words",
+        "n_feedback": "n_feedback",
+        "feedback_share": "feedback_share",
+        "feedback_scale": "feedback_scale",
+        "saturation": "saturation",
+        "length_share": "length_share",
+        "presence": "presence",
+        "start_boost": "start_boost",
+        "start_span": "start_span",
+        "full_boost_length": "full_boost_length",
+        "concept": "concept",
+        "character": "character",
+        "narrower_decay": "narrower_decay",
+        "max_steps_down": "max_steps_down",
+    },
+)
 _PAPER = Schema(PaperEncoder, {"node_vectors": "node_vectors", "losses": "losses"})
 _NETWORK = Schema(
     NetworkWeights,
@@ -96,50 +141,109 @@ _GRU = Schema(
 
 
 def take_apart(index: DocumentIndex) -> Parts:
-    encoder = index.indexer.encoder
+    indexer, batch = index.indexer, index.shelf.whole()
+    encoder, denials, pretrained = indexer.encoder, indexer.reader.denials, indexer.pretrained
     return {
         **kb_to_parts(encoder.graph.kb),
-        "tokenizer": tokenizer_settings(index.indexer.tokenizer),
-        "tags": list(index.texts),
-        "texts": list(index.texts.values()),
+        "tokenizer": tokenizer_settings(indexer.tokenizer),
+        "tags": list(index.shelf.texts),
+        "texts": list(index.shelf.texts.values()),
         "n_fitted": index.n_fitted,
-        "masses": index.encoded.masses,
-        **{f"vectors/{facet}": vectors for facet, vectors in enumerate(index.encoded.vectors)},
+        "n_added": index.n_added,
+        **_write_encoded(batch.encoded),
+        **_POSTINGS.write("postings", batch.postings),
+        **(
+            _KEYWORD_RULES.write("keywords", indexer.keyword_rules) if indexer.keyword_rules else {}
+        ),
+        **(_DENIALS.write("denials", denials) if denials else {}),
+        "pretrained/name": pretrained and pretrained.name,
+        "pretrained/share": indexer.pretrained_share,
+        **({"pretrained/witness": pretrained.witness} if pretrained else {}),
         **_SETTINGS.write("settings", index.settings),
         **_RULES.write("rules", index.rules),
         **_VOCABULARY.write("vocabulary", encoder.vocabulary),
-        **_WEIGHTINGS.write("weightings", index.indexer.weightings),
+        **COMPACT_ROWS.write("vocabulary/vectors", encoder.vocabulary.compact),
+        **_WEIGHTINGS.write("weightings", indexer.weightings),
         **(_write_paper(encoder) if isinstance(encoder, PaperEncoder) else _write_closed(encoder)),
     }
 
 
-def put_together(parts: Parts) -> DocumentIndex:
+def put_together(parts: Parts, moved_to: PathLike | None = None) -> DocumentIndex:
+    """`moved_to` is the new place of the pretrained encoder."""
     kb, settings = kb_from_parts(parts), _SETTINGS.read("settings", parts)
-    read_encoder = _read_paper if settings.encoder == "paper" else _read_closed
-    indexer = Indexer(
+    tokenizer, encoded = (
         restore_tokenizer(parts["tokenizer"], kb),
-        read_encoder(parts, graph_of(kb), _VOCABULARY.read("vocabulary", parts)),
+        _read_encoded(parts, len(kb.types)),
+    )
+    read_encoder = _read_paper if settings.encoder == "paper" else _read_closed
+    vectors = COMPACT_ROWS.read("vocabulary/vectors", parts)
+    denials = _DENIALS.read("denials", parts) if "denials/cues" in parts else None
+    indexer = Indexer(
+        tokenizer,
+        DocumentReader(tokenizer, denials),
+        read_encoder(parts, graph_of(kb), _VOCABULARY.read("vocabulary", parts, compact=vectors)),
+        encoded.layout,
         _WEIGHTINGS.read("weightings", parts),
+        _KEYWORD_RULES.read("keywords", parts) if "keywords/saturation" in parts else None,
+        open_pretrained(parts, moved_to),
+        parts["pretrained/share"],
     )
-    vectors = [parts[f"vectors/{facet}"] for facet in range(len(indexer.facets))]
-    return DocumentIndex(
-        settings,
-        _RULES.read("rules", parts),
-        indexer,
-        dict(zip(parts["tags"], parts["texts"], strict=True)),
-        EncodedDocuments(vectors, parts["masses"]),
-        parts["n_fitted"],
-    )
+    texts = dict(zip(parts["tags"], parts["texts"], strict=True))
+    shelf = Shelf(texts, Batch(encoded, _POSTINGS.read("postings", parts)))
+    rules = _RULES.read("rules", parts)
+    return DocumentIndex(settings, rules, indexer, shelf, parts["n_fitted"], parts["n_added"])
+
+
+def _write_encoded(encoded: EncodedDocuments) -> Parts:
+    parts = {
+        **_LAYOUT.write("layout", encoded.layout),
+        **COMPACT_ROWS.write("gists", encoded.gists),
+        **_write_sparse("masses", encoded.masses),
+    }
+    for facet, vectors in enumerate(encoded.own):
+        parts |= COMPACT_ROWS.write(f"vectors/{facet}", vectors)
+    return parts
+
+
+def _read_encoded(parts: Parts, n_types: int) -> EncodedDocuments:
+    layout, masses = _LAYOUT.read("layout", parts), _read_sparse("masses", parts, n_types + 1)
+    own = [COMPACT_ROWS.read(f"vectors/{facet}", parts) for facet in range(len(layout.widths))]
+    if not layout.is_exact and any(vectors.width % 32 or vectors.is_exact for vectors in own):
+        raise ValueError("the vectors are not as wide as they were")
+    owners = layout.owners(masses)
+    return EncodedDocuments(layout, own, owners, COMPACT_ROWS.read("gists", parts), masses)
+
+
+def _write_sparse(folder: str, matrix: sparse.csr_array) -> Parts:
+    arrays = {"values": matrix.data, "columns": matrix.indices, "starts": matrix.indptr}
+    return {f"{folder}/{key}": array for key, array in arrays.items()}
+
+
+def _read_sparse(folder: str, parts: Parts, n_columns: int) -> sparse.csr_array:
+    cells = tuple(np.array(parts[f"{folder}/{key}"]) for key in ("values", "columns", "starts"))
+    matrix = sparse.csr_array(cells, (len(cells[2]) - 1, n_columns))
+    matrix.check_format()
+    return matrix
+
+
+def _write_projection(folder: str, projection: Projection) -> Parts:
+    axes = COMPACT_ROWS.write(f"{folder}/axes", projection.axes)
+    return {f"{folder}/columns": projection.columns, **axes}
+
+
+def _read_projection(folder: str, parts: Parts) -> Projection:
+    return Projection(parts[f"{folder}/columns"], COMPACT_ROWS.read(f"{folder}/axes", parts))
 
 
 def _write_closed(encoder: ClosedFormEncoder) -> Parts:
     parts = {
         **_CLOSED_FORM.write("closed_form", encoder),
         **_CONSTANTS.write("constants", encoder.constants),
-        **_PROJECTION.write("topics", encoder.topics),
+        **_write_sparse("closed_form/affinities", encoder.affinities),
+        **_write_projection("topics", encoder.topics),
     }
     for facet, projection in enumerate(encoder.projections):
-        parts |= _PROJECTION.write(f"projection{facet}", projection)
+        parts |= _write_projection(f"projection{facet}", projection)
     return parts
 
 
@@ -151,8 +255,9 @@ def _read_closed(parts: Parts, graph: Graph, vocabulary: Vocabulary) -> ClosedFo
         graph=graph,
         vocabulary=vocabulary,
         constants=_CONSTANTS.read("constants", parts),
-        topics=_PROJECTION.read("topics", parts),
-        projections=[_PROJECTION.read(f"projection{facet}", parts) for facet in range(n_facets)],
+        affinities=_read_sparse("closed_form/affinities", parts, len(vocabulary.words)),
+        topics=_read_projection("topics", parts),
+        projections=[_read_projection(f"projection{facet}", parts) for facet in range(n_facets)],
     )
 
 

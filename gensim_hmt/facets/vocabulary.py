@@ -9,12 +9,14 @@ from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-from gensim.models import KeyedVectors
+from gensim.models import KeyedVectors, Word2Vec
 from scipy import sparse
 
 from gensim_hmt.common.arrays import Floats, whiten
 from gensim_hmt.common.errors import InputError
+from gensim_hmt.embedding.model import corpus_vectors
 from gensim_hmt.facets.reading import TokenizedDocuments
+from gensim_hmt.terms.compact import CompactRows
 from gensim_hmt.text.mentions import MentionReader
 
 MAX_WORD_VECTORS = 500_000
@@ -33,7 +35,7 @@ class WordVectors:
 
     @classmethod
     def of(cls, wv: Any, reader: MentionReader) -> Self:
-        wv = getattr(wv, "wv", wv)
+        wv = corpus_vectors(wv) if isinstance(wv, Word2Vec) else getattr(wv, "wv", wv)
         if not isinstance(wv, KeyedVectors):
             raise InputError(f"word_vectors must be KeyedVectors, not {reprlib.repr(wv)}.")
         rows: dict[str, int] = {}
@@ -51,7 +53,7 @@ class Vocabulary:
 
     words: list[str]
     n_vectors: int
-    vectors: Floats  # unit rows, or zeros; no columns if there are no word vectors
+    compact: CompactRows  # see `vectors`
     idf: Floats
     node_idf: Floats
     stop_words: list[str]  # left out when the documents were read, and so of later texts too
@@ -71,8 +73,13 @@ class Vocabulary:
         n_prior = _PRIOR_TOKENS / length if n_vectors > 10_000 else 0.0
         idf = inverse_frequency(counted.words, n_prior, np.pad(zipf_shares, (0, n_others)))
         node_idf = inverse_frequency(counted.nodes)
-        vectors = np.pad(wv.vectors, [(0, n_others), (0, 0)])
+        vectors = CompactRows.rounded(np.pad(wv.vectors, [(0, n_others), (0, 0)]))
         return cls(words, n_vectors, vectors, idf, node_idf, sorted(stop_words), _ROOT_LENGTH)
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """Unit rows, or zeros; no columns if there are no word vectors."""
+        return self.compact.values if self.compact.is_exact else self.compact[:]
 
     @property
     def word_vectors(self) -> WordVectors:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
-from gensim_hmt.common.arrays import Floats
+from gensim_hmt.common.arrays import Floats, scale_columns
 from gensim_hmt.common.checks import label_among, one_of, real_number
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.facets.graph import Graph
@@ -23,11 +24,13 @@ _FULL_COVERAGE = 0.15
 _MAX_WEIGHT = 1e9
 
 
-def weigh_mentions(documents: CountedDocuments, graph: Graph, vocabulary: Vocabulary) -> Floats:
+def weigh_mentions(
+    documents: CountedDocuments, graph: Graph, vocabulary: Vocabulary
+) -> sparse.csr_array:
     """documents x (types + 1): the summed idf of each type's mentions, and of all other tokens."""
-    typed = documents.kind_nodes @ (graph.shares * vocabulary.node_idf[:, None])
-    others = (documents.kind_words @ vocabulary.idf) * ~typed.any(axis=1)
-    return documents.kinds @ np.column_stack([typed, others])
+    typed = scale_columns(documents.kind_nodes, vocabulary.node_idf) @ graph.sparse_shares
+    others = (documents.kind_words @ vocabulary.idf) * (np.diff(typed.indptr) == 0)
+    return documents.kinds @ sparse.hstack([typed, sparse.csr_array(others[:, None])], "csr")
 
 
 @dataclass(frozen=True)
@@ -43,28 +46,29 @@ class Weightings:
         documents: CountedDocuments,
         graph: Graph,
         vocabulary: Vocabulary,
-        masses: Floats,
         has_text: bool,
     ) -> Self:
         nodes = np.unique(documents.kind_nodes.indices)
         # Where a terminology covers little of the text, its facets are mostly guesses.
-        coverage = float(masses[:, :-1].sum() / masses.sum())
+        masses = weigh_mentions(documents, graph, vocabulary).sum(axis=0)
+        coverage = float(masses[:-1].sum() / masses.sum())
         share = _TYPED_SHARE * min(coverage / _FULL_COVERAGE, 1) if has_text else 1.0
         return cls(vocabulary.node_idf[nodes] @ graph.shares[nodes], share)
 
-    def weights(self, scheme: str, masses: Floats) -> Floats:
+    def weights(self, scheme: str, masses: sparse.csr_array) -> Floats:
         """documents x facets; each row sums to 1."""
         n_types = len(self.corpus_idf)
         typed: np.ndarray = np.ones((1, n_types), np.float32)
         if scheme == "corpus-idf":
             typed = self.corpus_idf[None]
         elif scheme == "document-tfidf":
-            typed = masses[:, :-1] + masses[:, -1:] / max(n_types, 1)
+            typed, others = np.split(masses.toarray(), [n_types], axis=1)
+            typed = typed + others / max(n_types, 1)
         typed = np.where(typed.any(axis=1, keepdims=True), typed, 1)
         weights = self.typed_share * typed / np.maximum(typed.sum(axis=1, keepdims=True), 1e-30)
         if self.typed_share < 1:
             weights = np.column_stack([weights, np.full(len(weights), 1 - self.typed_share)])
-        return np.broadcast_to(weights.astype(np.float32), (len(masses), weights.shape[1]))
+        return np.broadcast_to(weights.astype(np.float32), (masses.shape[0], weights.shape[1]))
 
 
 Schemes = Weightings  # its name in pickles of release 0.1.0

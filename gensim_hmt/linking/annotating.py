@@ -13,7 +13,6 @@ from gensim_hmt.linking.examples import Document
 from gensim_hmt.linking.glossary import Glossary
 from gensim_hmt.linking.lessons import Example
 from gensim_hmt.linking.links import Annotation
-from gensim_hmt.linking.passage import Passage, Stretch
 from gensim_hmt.linking.phrases import PhraseLinker
 from gensim_hmt.linking.ranking import Hit
 from gensim_hmt.linking.spotting import EXACT, GUESSED, Spotter
@@ -22,6 +21,7 @@ from gensim_hmt.text.negation import Negation
 from gensim_hmt.text.parallel import batched
 from gensim_hmt.text.phrasebook import WordLists
 from gensim_hmt.text.spelling import pieces_of
+from gensim_hmt.text.stretches import Passage, Stretch
 
 logger = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from typing import Self
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.linking.annotating_rules import AnnotatingRules
 from gensim_hmt.linking.glossary import Glossary
-from gensim_hmt.linking.passage import Passage, Stretch
 from gensim_hmt.linking.spotting import EXACT, Spot, Spotter, key_of
 from gensim_hmt.text.phrasebook import WordLists
+from gensim_hmt.text.stretches import Passage, Stretch
 from gensim_hmt.text.tagging.features import Featurizer, Mark
 from gensim_hmt.text.tagging.spans import Marked, SpanTagger, Weights
 from gensim_hmt.text.units import is_han, split_units

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from gensim_hmt.linking.passage import Passage, Stretch
 from gensim_hmt.text.phrasebook import Phrasebook
+from gensim_hmt.text.stretches import Passage, Stretch
 from gensim_hmt.text.units import is_han, split_units
 
 

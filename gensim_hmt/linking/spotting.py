@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.linking.annotating_rules import AnnotatingRules
-from gensim_hmt.linking.passage import Passage, Stretch
 from gensim_hmt.linking.wording import Words, learn_swaps
 from gensim_hmt.text.markup import may_hold_markup
 from gensim_hmt.text.matcher import MAX_SHORT_HAN
@@ -21,6 +20,7 @@ from gensim_hmt.text.seams import ClosedTerms, names_in
 from gensim_hmt.text.segmenter import Segmenter
 from gensim_hmt.text.spelling import pieces_of
 from gensim_hmt.text.stopwords import STOP_WORDS
+from gensim_hmt.text.stretches import Passage, Stretch
 from gensim_hmt.text.units import (
     MAX_TERM_LENGTH,
     PAUSE,

@@ -6,14 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from gensim_hmt.common.archive import Schema
 from gensim_hmt.common.arrays import Floats
-from gensim_hmt.terms._search import CODE_LENGTH
+from gensim_hmt.terms._search import CODE_LENGTH, dot_pairs
 
 Codes = NDArray[np.int8]
 
 _ROWS_AT_ONCE = 1024
+_WIDTH_MULTIPLE = 32
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,11 @@ class CompactRows:
         return cls(codes, reciprocals(np.sqrt(squares)))
 
     @classmethod
+    def of_unit_padded(cls, rows: Floats) -> Self:
+        """`of_unit`, widened with zeros to what the kernels take."""
+        return cls.of_unit(np.pad(rows, [(0, 0), (0, -rows.shape[1] % _WIDTH_MULTIPLE)]))
+
+    @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
         values, scales = [part.values for part in parts], [part.scales for part in parts]
         if len(parts) == 1:
@@ -64,6 +71,24 @@ class CompactRows:
 
     def take(self, rows: Any) -> Self:
         return type(self)(self.values[rows], self.scales[rows])
+
+    def dots(self, other: Self) -> Floats:
+        """`self[:] @ other[0]`"""
+        if self.is_exact:
+            return self.values @ other.values[0]
+        if not len(self):
+            return np.zeros(0, np.float32)
+        return dot_pairs(other, np.zeros(len(self), np.intp), self, np.arange(len(self)))
+
+    def summed(self, weights: sparse.csr_array) -> Floats:
+        """`weights @ self[:]`, reading only the rows that have a weight."""
+        is_used = np.bincount(weights.indices, minlength=len(self)) > 0
+        cells = (
+            weights.data,
+            (np.cumsum(is_used, dtype=np.int32) - 1)[weights.indices],
+            weights.indptr,
+        )
+        return sparse.csr_array(cells, (weights.shape[0], int(is_used.sum()))) @ self[is_used]
 
     def __len__(self) -> int:
         return len(self.values)

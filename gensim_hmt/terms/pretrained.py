@@ -3,6 +3,7 @@
 import os
 import reprlib
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +21,7 @@ from gensim_hmt.text.units import MAX_TERM_LENGTH
 
 _TERMS_AT_ONCE = 8192
 _BATCH = 128
+_LONGEST_PASSAGE = 10_000  # characters
 # Its vector is saved, and tells whether an encoder is still the one that was used.
 _WITNESS = "Type 2 diabetes, 糖尿病"
 
@@ -73,10 +75,12 @@ class PretrainedEncoder:
                 bar.update(len(parts[-1]))
         return CompactRows.stacked(parts)
 
-    def _encode(self, texts: list[str]) -> Floats:
-        texts = [
-            text[:MAX_TERM_LENGTH].encode("utf-8", "replace").decode() for text in texts
-        ]  # lone surrogates
+    def encode_passages(self, texts: Sequence[str]) -> Floats:
+        """Unit vectors. The encoder reads only as much of a text's start as it can hold."""
+        return self._encode(list(texts), _LONGEST_PASSAGE)
+
+    def _encode(self, texts: list[str], length: int = MAX_TERM_LENGTH) -> Floats:
+        texts = [text[:length].encode("utf-8", "replace").decode() for text in texts]  # surrogates
         with self._lock:
             vectors = self._model.encode(
                 texts, batch_size=_BATCH, normalize_embeddings=True, show_progress_bar=False

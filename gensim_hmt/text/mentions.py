@@ -116,7 +116,7 @@ class MentionReader:
     def _segmenter(self) -> Segmenter:
         return Segmenter(self._matcher.short_han)
 
-    def read(self, raw: str) -> list[Token]:
+    def read(self, raw: str, keep_short_forms: bool = False) -> list[Token]:
         """The tokens in order. A defined abbreviation gives its long form's, all in its place."""
         normalized = Normalized(raw)
         text = (as_searched if self._respell else without_sharps)(normalized.text)
@@ -128,7 +128,7 @@ class MentionReader:
             done = stop
         tokens += self._single_words(cut, done, len(cut.words))
         if "(" in text:
-            tokens = self._expand_abbreviations(tokens, text)
+            tokens = self._expand_abbreviations(tokens, text, keep_short_forms)
         if normalized.is_shifted:
             return [Token(*normalized.raw_span(*token[:2]), *token[2:]) for token in tokens]
         return tokens
@@ -171,7 +171,7 @@ class MentionReader:
                 start += len(word_text)
         return tokens
 
-    def _expand_abbreviations(self, tokens: list[Token], text: str) -> list[Token]:
+    def _expand_abbreviations(self, tokens: list[Token], text: str, keep: bool) -> list[Token]:
         starts = [token.start for token in tokens]
         meanings: dict[str, list[Token]] = {}
         for short, start, end in find_definitions(text):
@@ -191,6 +191,7 @@ class MentionReader:
         for token in tokens:
             if meaning := meanings.get(text[token.start : token.end].removesuffix("s")):
                 expanded += [Token(token.start, token.end, *part[2:]) for part in meaning]
+                expanded += [token._replace(terms=())] * keep
             else:
                 expanded.append(token)
         return expanded

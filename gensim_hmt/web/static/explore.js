@@ -5,6 +5,8 @@ import { chip, passage, plot, shares } from "./passages.js";
 const DEFAULTS = { tag: "", text: "", facet: "", mark: "entity", form: "raw", weights: "" };
 const about = await ask("explore/about");
 const facets = about.weights.map(([name]) => name);
+// All that has a slider: the facets, and the keywords if the index has them.
+const parts = [...facets, ...about.keywords];
 let state = {};
 let found = null;
 
@@ -12,12 +14,19 @@ let found = null;
 function weights() {
   if (!state.weights) return state.facet ? { [state.facet]: 1 } : {};
   const numbers = state.weights.split("_");
-  return Object.fromEntries(facets.map((name, index) => [name, Number(numbers[index] ?? 0)]));
+  return Object.fromEntries(parts.map((name, index) => [name, Number(numbers[index] ?? 0)]));
 }
 
 function shownWeights() {
   const own = new Map(Object.entries(weights()));
-  return about.weights.map(([name, weight]) => (own.size ? own.get(name) ?? 0 : weight));
+  return parts.map((name, index) => (own.size ? own.get(name) : found?.weights[index] ?? about.weights[index]?.[1]) ?? 0);
+}
+
+function drawWeights() {
+  shownWeights().forEach((weight, index) => {
+    sliders[index].value = weight;
+    outputs[index].value = signed(weight);
+  });
 }
 
 function change(changes, isStep = true) {
@@ -32,16 +41,18 @@ function drawTexts() {
   if (!found) return;
   const { query: own, hits } = found;
   byId("query").replaceChildren(el("h2", {}, own.tag || "Query"), passage(own, state, facets));
-  if (own.estimated.includes(state.facet)) {
-    byId("query").append(el("p", { class: "quiet" }, "It mentions no concept of this facet, so its other words stand in."));
+  const guessed = own.estimated.filter((name) => weights()[name]);
+  if (guessed.length) {
+    const which = guessed.length > 3 ? `${guessed.length} of the weighted facets` : guessed.join(" or ");
+    byId("query").append(el("p", { class: "quiet" }, `It mentions no concept of ${which}, so its other words stand in.`));
   }
   const cards = hits.map((hit, index) => el("li", { class: "card" },
     el("h3", {}, el("span", { class: "rank" }, String(index + 1)),
       el("button", { class: "link", onclick: () => pick(hit.tag) }, hit.tag),
       el("span", { class: "number" }, signed(hit.similarity))),
-    passage(hit, state, facets), shares(hit, facets)));
+    passage(hit, state, facets), shares(hit, parts)));
   byId("hits").replaceChildren(...cards);
-  if (!hits.length) byId("hits").append(el("li", { class: "card" }, "Found nothing: the query has no known word, or there is no other document."));
+  if (!hits.length) byId("hits").append(el("li", { class: "card" }, found.note));
 }
 
 const drawMap = latest(async () => {
@@ -56,15 +67,16 @@ let mapTimer;
 const search = latest(async () => {
   found = await ask("explore/nearest", { tag: state.tag, text: state.text, weights: weights() });
   say("");
+  drawWeights();
   drawTexts();
   // The map waits until a slider rests.
   clearTimeout(mapTimer);
   mapTimer = setTimeout(drawMap, 100);
 });
 
-const sliders = facets.map((name) => el("input", { type: "range", min: -1, max: 1, step: 0.01, "aria-label": name }));
-const outputs = facets.map(() => el("output", { class: "number" }));
-byId("sliders").append(...facets.map((name, index) =>
+const sliders = parts.map((name) => el("input", { type: "range", min: -1, max: 1, step: 0.01, "aria-label": name }));
+const outputs = parts.map(() => el("output", { class: "number" }));
+byId("sliders").append(...parts.map((name, index) =>
   el("label", { title: name }, chip(index), el("span", {}, name), sliders[index], outputs[index])));
 sliders.forEach((slider, moved) => {
   slider.oninput = () => {
@@ -78,10 +90,7 @@ function follow() {
   state = { ...DEFAULTS, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
   if (!state.tag && !state.text.trim()) state.tag = about.first;
   for (const name of ["text", "facet", "mark", "form"]) byId(name).value = state[name];
-  shownWeights().forEach((weight, index) => {
-    sliders[index].value = weight;
-    outputs[index].value = signed(weight);
-  });
+  drawWeights();
   if (["tag", "text", "facet", "weights"].some((name) => before[name] !== state[name])) search();
   else drawTexts();
 }

@@ -1,0 +1,213 @@
+"""Scoring the documents of an index against one query, facet by facet and by keywords."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from gensim_hmt.common.arrays import Floats, Positions, unit_rows
+from gensim_hmt.common.errors import InputError
+from gensim_hmt.facets.encoded import EncodedDocuments
+from gensim_hmt.facets.index import KEYWORDS
+from gensim_hmt.facets.keywords import KeywordRules, Keywords, concept_keys
+from gensim_hmt.facets.reading import TokenizedDocuments
+from gensim_hmt.facets.searching import DocumentIndex
+from gensim_hmt.facets.weights import Weights, check_scheme, own_weights
+from gensim_hmt.terms.compact import CompactRows
+
+
+@dataclass(frozen=True)
+class Share:
+    """`weight * values` is what a facet, or the keywords, add to each document's score."""
+
+    weight: Floats | np.float32
+    values: Floats
+
+
+class Comparison:
+    """Of a free `text`, or else of the document in `row`. It lasts until the index changes."""
+
+    def __init__(self, index: DocumentIndex, text: str, row: int | None = None) -> None:
+        self._index, self._indexer, self._shelf = index, index.indexer, index.shelf
+        self.text, self.row = text if row is None else index.text(row), row
+        self._encodings: dict[tuple[int, ...], EncodedDocuments] = {}
+
+    @cached_property
+    def tokenized(self) -> TokenizedDocuments:
+        return self._indexer.read([self.text])
+
+    @cached_property
+    def query(self) -> EncodedDocuments:
+        if self.row is not None:
+            return self._index.document(self.row)
+        return self._indexer.encode([self.text], self.tokenized)
+
+    @cached_property
+    def _masses(self) -> sparse.csr_array:
+        return self._indexer.weigh(self.tokenized) if self.row is None else self.query.masses
+
+    @property
+    def _is_empty(self) -> bool:
+        encoded = next(iter(self._encodings.values()), None)
+        return bool((self._encoded([]) if encoded is None else encoded).is_empty[0])
+
+    @cached_property
+    def keywords(self) -> Keywords:
+        return self._indexer.keywords_of(self.tokenized)
+
+    @cached_property
+    def _matches(self) -> sparse.csr_array:
+        """keywords x rows: the parts of BM25."""
+        return self.keywords.matches(self._shelf.counts, self._shelf.lengths, self._keyword_rules)
+
+    @cached_property
+    def _bm25(self) -> Floats:
+        found = self._matches
+        return np.bincount(found.indices, found.data, found.shape[1]).astype(np.float32)
+
+    @cached_property
+    def _best_bm25(self) -> float:
+        return float(np.delete(self._bm25, [] if self.row is None else self.row).max(initial=0))
+
+    @property
+    def _keyword_rules(self) -> KeywordRules:
+        assert self._indexer.keyword_rules is not None
+        return self._indexer.keyword_rules
+
+    def keywords_in(self, row: int) -> tuple[str, ...]:
+        """Those that the document matches, the weightiest first."""
+        found, names = self._matches[:, [row]].toarray()[:, 0], self.keywords.names
+        best = np.argsort(-found, kind="stable")[: np.count_nonzero(found)]
+        shown = {names[place].casefold(): names[place] for place in best}
+        return tuple(shown.values())
+
+    def weights(self, weights: Weights) -> Floats:
+        """The query's own: one for each facet, and then that of the keywords if there are any."""
+        indexer = self._indexer
+        if not isinstance(weights, str | None):
+            asks_for_keywords = isinstance(weights, Mapping) and KEYWORDS in weights
+            if asks_for_keywords and KEYWORDS not in indexer.parts:
+                raise InputError(
+                    "An earlier release made this index, without keywords. Index the documents "
+                    "again, or call add_documents([], refit=True)."
+                )
+            return own_weights(weights, indexer.parts)
+        found = indexer.weightings.weights(self._scheme(weights), self._masses)[0]
+        if indexer.keyword_rules is None:
+            return found
+        if self.row is not None:
+            return np.append(found, np.float32(0))
+        # A few words say little of the facets that they do not mention.
+        if indexer.has_text_facet:
+            found = found * np.isin(np.arange(len(found)), self._masses.indices)
+            found[-1] = 1 - found[:-1].sum()
+        # The rarer the words that match, the more they decide.
+        rules = indexer.keyword_rules
+        worth = rules.facet_worth * max(float(self.keywords.weights.sum()), rules.least_words)
+        share = self._best_bm25 / (self._best_bm25 + worth)
+        return np.append((1 - share) * found, share).astype(np.float32)
+
+    def shares(self, weights: Weights, rows: Positions | None = None) -> dict[int, Share]:
+        """By their place in `Indexer.parts`, for all rows. For some `rows`, even if unweighted."""
+        own, n_facets = self.weights(weights), len(self._indexer.facets)
+        facets = np.flatnonzero(own[:n_facets]).tolist() if rows is None else [*range(n_facets)]
+        batches = [batch.encoded for batch in self._shelf.batches]
+        others = batches if rows is None else [self._shelf.take(rows)]
+        is_search = self.row is None and self._indexer.keyword_rules is not None
+        is_by_scheme = not isinstance(weights, Mapping) and not is_search
+        query = self._encoded(facets)
+        each = zip(*(part.cosines(query, facets) for part in others), strict=True)
+        cosines = dict(zip(facets, map(np.concatenate, each), strict=True))
+        factors: Floats = own
+        if is_by_scheme:  # as in `dv`
+            if (scheme := self._scheme(weights)) == "document-tfidf":
+                theirs = [self._indexer.weightings.weights(scheme, p.masses) for p in others]
+                factors = np.sqrt(own[:n_facets] * np.vstack(theirs)).T
+        else:
+            self._put_evidence_first(cosines, others, rows)
+        if is_search and not isinstance(weights, Mapping) and self._indexer.has_text_facet:
+            self._add_feedback(cosines[n_facets - 1], others)
+        found = {facet: Share(factors[facet], values) for facet, values in cosines.items()}
+        if own[n_facets:].any():
+            matches = self._bm25 / np.float32(self._best_bm25 or 1)
+            found[n_facets] = Share(own[n_facets], matches if rows is None else matches[rows])
+        return found
+
+    def best(self, weights: Weights, topn: int) -> list[tuple[int, float]]:
+        """Rows and their scores. A document that cannot be compared with the query is none."""
+        shares, shelf = self.shares(weights), self._shelf
+        scores, n_facets = np.zeros(len(shelf.tags), np.float32), len(self._indexer.facets)
+        for share in shares.values():
+            scores += share.weight * share.values
+        is_found = np.zeros(len(scores), bool)
+        if min(shares, default=n_facets) < n_facets and not self._is_empty:
+            is_found = shelf.is_live & ~shelf.each(lambda encoded: encoded.is_empty)
+        if n_facets in shares:
+            is_found |= shares[n_facets].values > 0
+        rows = np.flatnonzero(is_found)
+        rows = _highest(scores, rows if self.row is None else rows[rows != self.row], topn)
+        return list(zip(rows.tolist(), scores[rows].tolist(), strict=True))
+
+    def why_nothing(self) -> str:
+        """For when `best` is empty."""
+        subject = "The query" if self.row is None else "The document"
+        if not self.text.strip():
+            return f"{subject} is empty, so nothing was found."
+        if self.row is not None and len(self._shelf.texts) == 1:
+            return "There is no other document to find."
+        if self._is_empty:
+            return f"{subject} has no word that the index knows, so nothing was found. Reword it."
+        return f"{subject} has nothing in common with any document, by these weights."
+
+    def _scheme(self, weights: Weights) -> str:
+        return self._index.settings.weighting if weights is None else check_scheme(weights)
+
+    def _encoded(self, facets: list[int]) -> EncodedDocuments:
+        """A free text is encoded only in the facets that count, but there even with no mention."""
+        if self.row is not None:
+            return self.query
+        if (key := tuple(facets)) not in self._encodings:
+            self._encodings[key] = self._indexer.encode([self.text], self.tokenized, facets)
+        return self._encodings[key]
+
+    def _add_feedback(self, cosines: Floats, others: list[EncodedDocuments]) -> None:
+        """Documents like the best matches are wanted too, whatever their words."""
+        rules, rows = self._keyword_rules, np.flatnonzero(self._bm25)
+        if not len(rows):
+            return
+        rows = np.sort(_highest(self._bm25, rows, rules.n_feedback))
+        shares = np.exp((self._bm25[rows] - self._best_bm25) / rules.feedback_scale)
+        mean = CompactRows.of_unit(unit_rows(shares[None] @ self._shelf.last_vectors(rows)))
+        likeness = np.concatenate([part.own[-1].dots(mean) for part in others])
+        cosines += rules.feedback_share * (likeness - cosines)
+
+    def _put_evidence_first(
+        self, cosines: dict[int, Floats], others: list[EncodedDocuments], rows: Positions | None
+    ) -> None:
+        """Where only the query has a mention, the cosine shrinks to below the `evidence_level`.
+
+        Where both mention one concept, it is at least that.
+        """
+        level, membership = self._index.rules.evidence_level, self._indexer.encoder.graph.membership
+        typed = [facet for facet in cosines if facet < membership.shape[1]]
+        mentioned = [facet for facet in typed if facet in self._masses.indices]
+        if not level or not mentioned:
+            return
+        nodes = np.unique(self.tokenized.nodes.indices)
+        holders = self._shelf.counts(concept_keys(nodes.tolist()))
+        for facet in mentioned:
+            is_shared = np.zeros(holders.shape[1], bool)
+            is_shared[holders[np.flatnonzero(membership[nodes, facet])].indices] = True
+            is_shared, values = is_shared if rows is None else is_shared[rows], cosines[facet]
+            values[~np.concatenate([part.mentions(facet) for part in others])] *= level
+            # The slope keeps the lifted documents in their order.
+            values[is_shared] = np.maximum(values[is_shared], level + (1 + values[is_shared]) / 50)
+
+
+def _highest(scores: Floats, rows: Positions, n: int) -> Positions:
+    """The best `n` of `rows`, in order. Ties go to the earlier."""
+    if 0 < n < len(rows):
+        rows = rows[scores[rows] >= np.partition(scores[rows], -n)[-n]]
+    return rows[np.argsort(-scores[rows], kind="stable")[:n]]

@@ -1,0 +1,86 @@
+"""Reading a document so that what it denies is no match for the thing itself."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gensim_hmt.facets.reading import DENIED, phrase_key
+from gensim_hmt.text.mentions import Token
+from gensim_hmt.text.negation import CUES, Negation
+from gensim_hmt.text.phrasebook import WordLists
+from gensim_hmt.text.stretches import Passage
+from gensim_hmt.text.tokenizer import Tokenizer, mention_reader
+
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？]")
+
+
+@dataclass(frozen=True)
+class Denials:
+    """The linker's cues, and how far they reach. They are saved with an index."""
+
+    cues: WordLists
+    reach_words: int
+    reach_han: int
+
+
+BUILT_IN_DENIALS = Denials(CUES, reach_words=7, reach_han=5)
+
+
+class DocumentReader:
+    """With no `denials` it reads as the paper's encoder and older indexes do."""
+
+    def __init__(self, tokenizer: Tokenizer, denials: Denials | None) -> None:
+        self._tokenizer, self.denials = tokenizer, denials
+        if denials is not None:
+            self._negation = Negation(denials.cues, denials.reach_words, denials.reach_han)
+            self._cue = _pattern_for(denials.cues)
+
+    def read(self, text: str) -> list[Token]:
+        """A denied mention becomes a word of its own, with no terms."""
+        if self.denials is None:
+            return mention_reader(self._tokenizer).read(text)
+        tokens = mention_reader(self._tokenizer).read(text, keep_short_forms=True)
+        for start, end in self._sentences_with_cues(text):
+            first, stop = (bisect_left(tokens, (place,)) for place in (start, end))
+            if denied := self._denied(text[start:end], start, tokens[first:stop]):
+                tokens[first:stop] = (
+                    Token(*token[:2], (DENIED + phrase_key(token.words),), ())
+                    if token[:2] in denied
+                    else token
+                    for token in tokens[first:stop]
+                )
+        return tokens
+
+    def _sentences_with_cues(self, text: str) -> Iterator[tuple[int, int]]:
+        start = 0
+        for end in [*(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]:
+            if self._cue.search(text[start:end].lower()):
+                yield start, end
+            start = end
+
+    def _denied(self, sentence: str, offset: int, tokens: list[Token]) -> set[tuple[int, int]]:
+        spans = {token[:2] for token in tokens if token.terms}
+        if not spans:
+            return set()
+        passage = Passage(sentence)
+        stretches = {
+            span: passage.raw_stretch(span[0] - offset, span[1] - offset) for span in spans
+        }
+        in_terms = {place for stretch in stretches.values() for place in range(*stretch)}
+        return {
+            span
+            for span, stretch in stretches.items()
+            if self._negation.denies(passage.plain_words, *stretch, in_terms)
+        }
+
+
+def _pattern_for(cues: WordLists) -> re.Pattern[str]:
+    """Matches any sentence that holds a cue, so that the others need not be cut up again."""
+    phrases = [cue.lower() for kind in ("before", "adjacent", "after") for cue in cues[kind]]
+    firsts = {phrase.split()[0] for phrase in phrases}
+    words = sorted(first for first in firsts if first.isascii() and first.isalpha())
+    signs = sorted({first if first.isascii() else first[0] for first in firsts.difference(words)})
+    signs += ["n't", "n’t", "（-）"]
+    latin = rf"(?<![a-z])(?:{'|'.join(words)})(?![a-z])"
+    return re.compile("|".join([latin, *map(re.escape, signs)]))

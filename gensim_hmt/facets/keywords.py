@@ -1,0 +1,177 @@
+"""The lexical side of a search: BM25 over words and concepts."""
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, groupby, pairwise
+
+import numpy as np
+from gensim.parsing.porter import PorterStemmer
+from scipy import sparse
+
+from gensim_hmt.common.arrays import Floats, Positions, count_matrix
+from gensim_hmt.facets.graph import Graph
+from gensim_hmt.facets.postings import Keys, Postings
+from gensim_hmt.facets.reading import DENIED, TokenizedDocuments, stressing_the_start
+from gensim_hmt.terms.spellings import fingerprints_of
+from gensim_hmt.text.memo import Memo
+from gensim_hmt.text.units import is_han
+
+_CONCEPT = " "  # no word starts with it
+
+Counts = Callable[[Keys], sparse.csr_array]  # keys x documents
+
+
+@dataclass(frozen=True)
+class KeywordRules:
+    """Saved with an index."""
+
+    # In a default search, a cosine of 1 is worth this much BM25 for each word of the query,
+    facet_worth: float
+    least_words: int  # which is taken to have at least this many.
+    # The text facet then also compares with the best few matches, which stand for the query.
+    n_feedback: int
+    feedback_share: float
+    feedback_scale: float  # the BM25 by which a match trails when it counts 1/e as much
+    saturation: float  # BM25's k1
+    length_share: float  # and its b
+    presence: float  # added for holding a word at all, as in BM25+
+    start_boost: float  # see `stressing_the_start`
+    start_span: float
+    full_boost_length: float
+    # What these count for, beside a word's 1.
+    concept: float
+    character: float  # a Chinese one; a pair of them is a word
+    narrower_decay: float  # for each step down from the query's concept
+    max_steps_down: int
+
+
+DEFAULT_KEYWORD_RULES = KeywordRules(
+    facet_worth=1.3,
+    least_words=3,
+    n_feedback=10,
+    feedback_share=0.65,
+    feedback_scale=1.6,
+    saturation=1.4,
+    length_share=0.75,
+    presence=0.4,
+    start_boost=0.5,
+    start_span=15.0,
+    full_boost_length=120.0,
+    concept=0.3,
+    character=0.3,
+    narrower_decay=0.5,
+    max_steps_down=6,
+)
+
+
+@dataclass(frozen=True)
+class Keywords:
+    """A query. Each of its `names` stands for some `keys`: a concept, for those below it too."""
+
+    names: list[str]  # as `explain` shows them
+    weights: Floats
+    keys: Keys
+    expansion: sparse.csr_array  # names x keys
+
+    def matches(self, counts: Counts, lengths: Floats, rules: KeywordRules) -> sparse.csr_array:
+        """names x documents: each one's part of BM25. `lengths` is 0 for a removed document."""
+        found = sparse.csr_array(self.expansion @ counts(self.keys))
+        n_documents, n_holding = max(int(np.count_nonzero(lengths)), 1), np.diff(found.indptr)
+        rarity = np.log1p((n_documents - n_holding + 0.5) / (n_holding + 0.5))
+        relative = lengths[found.indices] * (n_documents / max(float(lengths.sum()), 1))
+        half = rules.saturation * (1 - rules.length_share + rules.length_share * relative)
+        worth = found.data / (found.data + half) + rules.presence * np.minimum(found.data, 1)
+        found.data = np.repeat(self.weights * rarity, n_holding) * worth
+        return found
+
+
+def index_keywords(
+    tokenized: TokenizedDocuments, stop_words: Container[str], rules: KeywordRules
+) -> Postings:
+    counts, names = _count_words(tokenized, stop_words, rules)
+    nodes = np.unique(tokenized.nodes.indices)
+    mentions = _stressed(tokenized, rules) @ tokenized.nodes[:, nodes].sign()
+    keys = np.append(fingerprints_of(list(names)), concept_keys(nodes.tolist()))
+    # A text of stop words that are a term, such as "all", has no other length.
+    lengths = np.maximum(counts.sum(axis=1), np.diff(mentions.indptr))
+    return Postings.of(sparse.hstack([counts, mentions], "csr"), keys, lengths)
+
+
+def keywords_of(
+    text: TokenizedDocuments, stop_words: Container[str], graph: Graph, rules: KeywordRules
+) -> Keywords:
+    """Of one text. A word that it repeats counts for the root of its count."""
+    counts, names = _count_words(text, stop_words, rules)
+    shares = [rules.character if len(key) == 1 and is_han(key) else 1 for key in names]
+    mentions = (text.kinds @ text.nodes).toarray()[0]
+    nodes = np.flatnonzero(mentions).tolist()
+    below = [graph.steps_down(node, rules.max_steps_down) for node in nodes]
+    steps = [*[0] * len(names), *(step for each in below for step in each.values())]
+    starts = np.cumsum([0, *[1] * len(names), *map(len, below)])
+    cells = rules.narrower_decay ** np.array(steps, np.float32), np.arange(len(steps)), starts
+    of_concepts = rules.concept * np.minimum(mentions[nodes], np.sqrt(mentions[nodes]))
+    return Keywords(
+        [*names.values(), *(graph.names[node] for node in nodes)],
+        np.append(shares * np.sqrt(counts.toarray()[0]), of_concepts).astype(np.float32),
+        np.append(fingerprints_of(list(names)), concept_keys([n for each in below for n in each])),
+        sparse.csr_array(cells, (len(starts) - 1, len(steps))),
+    )
+
+
+def concept_keys(nodes: Sequence[int]) -> Keys:
+    return fingerprints_of([f"{_CONCEPT}{node}" for node in nodes])
+
+
+def _stressed(tokenized: TokenizedDocuments, rules: KeywordRules) -> sparse.csr_array:
+    boost = rules.start_boost, rules.start_span, rules.full_boost_length
+    return stressing_the_start(tokenized.kinds, *boost)
+
+
+def _count_words(
+    tokenized: TokenizedDocuments, stop_words: Container[str], rules: KeywordRules
+) -> tuple[sparse.csr_array, dict[str, str]]:
+    """documents x keys, and each key with a word that has it.
+
+    Chinese is read as characters and pairs of them, since two texts may be cut in different places.
+    """
+    porter = PorterStemmer()  # it keeps state, so threads cannot share one
+    number: defaultdict[str, int] = defaultdict(count().__next__)
+    stems = Memo(lambda word: porter.stem(word) if word.isascii() and word.isalpha() else word)
+    names: dict[str, str] = {}
+
+    def keys_of(words: tuple[str, ...]) -> Iterator[int]:
+        for is_chinese, run in groupby(words, lambda word: bool(is_han(word))):
+            if is_chinese:
+                text = "".join(run)
+                keys = [*(c for c in text if c not in stop_words), *map("".join, pairwise(text))]
+                yield from map(number.__getitem__, keys)
+                continue
+            for word in run:
+                if word not in stop_words:
+                    names.setdefault(stems[word], word.replace(DENIED, "no ").replace("_", " "))
+                    yield number[stems[word]]
+
+    kinds, of_kinds = _stressed(tokenized, rules), [[*keys_of(w)] for w in tokenized.spellings]
+    rows, places, pairs = _han_seams(tokenized)
+    columns = np.array([number[pair] for pair in pairs], np.intp)[places]
+    seams = sparse.csr_array(
+        (np.ones(len(rows), np.float32), (rows, columns)), (kinds.shape[0], len(number))
+    )
+    counts = kinds @ count_matrix(of_kinds, len(number)) + seams
+    return counts, {key: names.get(key, key) for key in number}
+
+
+def _han_seams(tokenized: TokenizedDocuments) -> tuple[Positions, Positions, list[str]]:
+    """Where two Chinese tokens meet: the document, which of the pairs, and the distinct pairs."""
+    kinds, spellings = tokenized.kinds, tokenized.spellings
+    firsts = np.array([ord(w[0][0]) if is_han(w[0]) else 0 for w in spellings], np.int32)
+    if not firsts.any():
+        return np.zeros(0, np.intp), np.zeros(0, np.intp), []
+    lasts = np.array([ord(w[-1][-1]) if is_han(w[-1]) else 0 for w in spellings], np.int32)
+    before, after = lasts[kinds.indices[:-1]], firsts[kinds.indices[1:]]
+    rows = np.repeat(np.arange(kinds.shape[0]), np.diff(kinds.indptr))
+    is_seam = (before > 0) & (after > 0) & (rows[:-1] == rows[1:])
+    codes = before[is_seam].astype(np.int64) << 32 | after[is_seam]
+    codes, places = np.unique(codes, return_inverse=True)
+    return rows[1:][is_seam], places, [chr(c >> 32) + chr(c & 0xFFFFFFFF) for c in codes.tolist()]

@@ -1,0 +1,77 @@
+"""An inverted index: for each key, the documents that hold it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gensim_hmt.common.arrays import Floats, Ints, Positions
+from gensim_hmt.terms.lists import Lists
+
+Keys = NDArray[np.uint64]
+
+_MOST = 2048  # of a count, which is kept in 16 bits
+
+
+@dataclass(frozen=True)
+class Postings:
+    """The documents of `keys[i]` are `rows[starts[i] : starts[i + 1]]`. The keys are sorted."""
+
+    keys: Keys
+    starts: NDArray[np.int64]
+    rows: Ints
+    counts: NDArray[np.float16]
+    lengths: Floats  # of each document
+
+    def __post_init__(self) -> None:
+        if len(self.starts) != len(self.keys) + 1 or len(self.rows) != len(self.counts):
+            raise ValueError("the keywords do not fit their documents")
+
+    @classmethod
+    def of(cls, counts: sparse.sparray, keys: Keys, lengths: Floats) -> Self:
+        """From documents x `keys`. A key may have several columns."""
+        distinct, places = np.unique(keys, return_inverse=True)
+        cells = sparse.csr_array(counts)
+        shape = cells.shape[0], len(distinct)
+        by_key = sparse.csr_array((cells.data, places[cells.indices], cells.indptr), shape).tocsc()
+        by_key.sum_duplicates()
+        is_held = np.diff(by_key.indptr) > 0
+        return cls(
+            distinct[is_held],
+            np.append(0, by_key.indptr[1:][is_held]).astype(np.int64),
+            by_key.indices.astype(np.int32),
+            np.minimum(by_key.data, _MOST).astype(np.float16),
+            lengths.astype(np.float32),
+        )
+
+    @classmethod
+    def none(cls, n_documents: int) -> Self:
+        counts = sparse.csr_array((n_documents, 0), dtype=np.float32)
+        return cls.of(counts, np.zeros(0, np.uint64), np.zeros(n_documents, np.float32))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls.of(
+            sparse.block_diag([part._by_document() for part in parts], "csr"),
+            np.concatenate([part.keys for part in parts]),
+            np.concatenate([part.lengths for part in parts]),
+        )
+
+    def take(self, rows: Positions) -> Self:
+        return self.of(self._by_document().tocsr()[rows], self.keys, self.lengths[rows])
+
+    def find(self, keys: Keys) -> tuple[Positions, Ints, Floats]:
+        """For each time that a document holds one of `keys`: which, the document, and how often."""
+        places = np.searchsorted(self.keys, keys)
+        asking = np.flatnonzero(places < len(self.keys))
+        asking = asking[self.keys[places[asking]] == keys[asking]]
+        rows = Lists(self.rows, self.starts).take(places[asking])
+        counts = Lists(self.counts, self.starts).take(places[asking]).items  # type: ignore[arg-type]
+        return asking[rows.owners], rows.items, counts.astype(np.float32)
+
+    def _by_document(self) -> sparse.csc_array:
+        cells = self.counts.astype(np.float32), self.rows, self.starts
+        return sparse.csc_array(cells, (len(self.lengths), len(self.keys)))

@@ -1,0 +1,143 @@
+"""The documents of an index, in batches, so that adding some copies none of the others."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gensim_hmt.common.arrays import Floats, Positions
+from gensim_hmt.facets.documents import Tag
+from gensim_hmt.facets.encoded import EncodedDocuments
+from gensim_hmt.facets.postings import Keys, Postings
+
+_LARGE_BATCH = 4096  # smaller ones are joined, since each costs a search some time
+
+
+@dataclass(frozen=True)
+class Batch:
+    encoded: EncodedDocuments
+    postings: Postings
+
+    def __post_init__(self) -> None:
+        if len(self.encoded) != len(self.postings.lengths):
+            raise ValueError("the keywords do not fit the vectors")
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            EncodedDocuments.joined([part.encoded for part in parts]),
+            Postings.joined([part.postings for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.encoded)
+
+    def take(self, rows: Positions) -> Self:
+        return type(self)(self.encoded.take(rows), self.postings.take(rows))
+
+
+class Shelf:
+    """Each document has a row. A removed one leaves a gap, until half of the rows are gaps."""
+
+    def __init__(self, texts: dict[Tag, str], batch: Batch) -> None:
+        if len(texts) != len(batch):
+            raise ValueError("the texts do not fit the vectors")
+        self.texts = texts
+        self._start_with(batch)
+
+    def _start_with(self, batch: Batch) -> None:
+        self.tags = list(self.texts)  # by row, with those of the gaps
+        self.row_of_tag = {tag: row for row, tag in enumerate(self.tags)}
+        self.batches, self._is_live = [batch], bytearray(b"\1" * len(batch))
+
+    def add(self, texts: dict[Tag, str], batch: Batch) -> None:
+        """A document whose tag is taken replaces the old one, and comes last."""
+        batches = [*self.batches, batch]
+        while len(batches) > 2 and len(batches[-2]) < min(2 * len(batches[-1]), _LARGE_BATCH):
+            batches[-2:] = [Batch.joined(batches[-2:])]
+        self._leave_gaps([tag for tag in texts if tag in self.texts])
+        self.row_of_tag.update((tag, row) for row, tag in enumerate(texts, len(self.tags)))
+        self.texts.update(texts)
+        self.tags += texts
+        self.batches = batches
+        self._is_live += b"\1" * len(texts)
+        self._close_gaps()
+
+    def remove(self, tags: Iterable[Tag]) -> None:
+        self._leave_gaps(tags)
+        self._close_gaps()
+
+    def whole(self) -> Batch:
+        """The documents as one batch, with no gaps."""
+        batch = Batch.joined(self.batches)
+        return batch if len(batch) == len(self.texts) else batch.take(self.live_rows)
+
+    def live_encoded(self) -> EncodedDocuments:
+        encoded = EncodedDocuments.joined([batch.encoded for batch in self.batches])
+        return encoded if len(encoded) == len(self.texts) else encoded.take(self.live_rows)
+
+    @property
+    def is_live(self) -> NDArray[np.bool_]:
+        return np.frombuffer(bytes(self._is_live), bool)
+
+    @property
+    def live_rows(self) -> Positions:
+        return np.flatnonzero(self.is_live)
+
+    @property
+    def lengths(self) -> Floats:
+        return np.concatenate([batch.postings.lengths for batch in self.batches]) * self.is_live
+
+    def each(self, values_of: Callable[[EncodedDocuments], np.ndarray]) -> np.ndarray:
+        """A value for each row."""
+        return np.concatenate([values_of(batch.encoded) for batch in self.batches])
+
+    def take(self, rows: Positions) -> EncodedDocuments:
+        order = np.argsort(rows, kind="stable")
+        parts = [
+            batch.encoded.take(own - start)
+            for start, batch in self._placed()
+            if len(own := rows[order][(rows[order] >= start) & (rows[order] < start + len(batch))])
+        ]
+        found = EncodedDocuments.joined(parts or [self.batches[0].encoded.take(rows)])
+        return found if (np.diff(rows) >= 0).all() else found.take(np.argsort(order))
+
+    def last_vectors(self, rows: Positions) -> Floats:
+        """Of the last facet, which is never rare, for sorted `rows`."""
+        return np.vstack(
+            [
+                batch.encoded.own[-1][rows[(rows >= start) & (rows < start + len(batch))] - start]
+                for start, batch in self._placed()
+            ]
+        )
+
+    def counts(self, keys: Keys) -> sparse.csr_array:
+        """keys x rows"""
+        found = [(start, *batch.postings.find(keys)) for start, batch in self._placed()]
+        asking, rows, counts = (
+            np.concatenate(each)
+            for each in zip(*((a, r + start, c) for start, a, r, c in found), strict=True)
+        )
+        kept = self.is_live[rows] if len(self.texts) < len(self.tags) else slice(None)
+        cells = counts[kept], (asking[kept], rows[kept])
+        return sparse.csr_array(cells, (len(keys), len(self.tags)))
+
+    def _placed(self) -> Iterator[tuple[int, Batch]]:
+        start = 0
+        for batch in self.batches:
+            yield start, batch
+            start += len(batch)
+
+    def _leave_gaps(self, tags: Iterable[Tag]) -> None:
+        for tag in tags:
+            self._is_live[self.row_of_tag.pop(tag)] = 0
+            del self.texts[tag]
+
+    def _close_gaps(self) -> None:
+        if 2 * len(self.texts) < len(self.tags):
+            self._start_with(self.whole())
