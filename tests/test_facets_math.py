@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 from scipy import sparse
-from ward import DOCUMENTS, KB
+from ward import DOCUMENTS, KB, ROWS
 
-from gensim_hmt import FacetDoc2Vec
+from gensim_hmt import FacetDoc2Vec, KnowledgeBase
 from gensim_hmt.common.arrays import unit_rows
 from gensim_hmt.facets.graph import Graph
 from gensim_hmt.facets.paper.training import hard_pairs, pair_loss
@@ -49,3 +49,22 @@ def test_the_papers_encoder_learns_the_facets():
     assert texts[2].startswith("Patients with asthma were wheezing and took insulin")
     for facet, word in (("disease", "wheezing"), ("drug", "insulin")):
         assert all(word in texts[tag] for tag, _ in docs.most_similar(2, {facet: 1}, topn=40))
+
+
+@pytest.mark.parametrize(
+    "kb", [KB, KnowledgeBase([row[:3] for row in ROWS])], ids=["hierarchy", "flat"]
+)
+def test_the_papers_attention_rests_on_each_facets_mentions(kb):
+    """It once stayed where random weights had put it, on all words alike."""
+    docs = FacetDoc2Vec(DOCUMENTS, kb=kb, encoder="paper", vector_size=8)
+    for tag, text in DOCUMENTS.items():
+        for facet, mention in zip(("disease", "drug"), tag.split("/"), strict=True):
+            weights = {text[start:end]: share for start, end, share in docs.attention(tag, facet)}
+            assert weights[mention] > 0.5
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("vector_size", [2, 256])
+def test_the_papers_encoder_takes_equal_documents_that_lack_a_facet(vector_size):
+    docs = FacetDoc2Vec(["gout"] * 8, kb=KB, encoder="paper", vector_size=vector_size)
+    assert docs.similarity(0, 1) == pytest.approx(1, abs=1e-5)

@@ -6,20 +6,21 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from gensim.models import KeyedVectors
+from scipy import sparse
 
-from gensim_hmt.common.arrays import Floats, is_filled, scale_columns, unit_rows
+from gensim_hmt.common.arrays import Floats, count_matrix, is_filled, scale_columns, unit_rows
 from gensim_hmt.common.errors import InputError, import_extra
 from gensim_hmt.embedding.model import HMTWord2Vec
 from gensim_hmt.facets.graph import Graph
-from gensim_hmt.facets.paper.records import NetworkWeights, Sequences
-from gensim_hmt.facets.paper.walks import node_vectors
+from gensim_hmt.facets.paper.records import Examples, NetworkWeights, Sequences
+from gensim_hmt.facets.paper.walks import SIZE, node_vectors
 from gensim_hmt.facets.reading import CountedDocuments, TokenizedDocuments
 from gensim_hmt.facets.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from gensim_hmt.facets.paper.network import AttentiveGRU
 
-MAX_TRAINING_DOCUMENTS = 1000
+MAX_EXAMPLES = 4000
 MAX_TRAINING_TOKENS = 200
 LEAST_DOCUMENTS = 8
 _HIDDEN = 512
@@ -59,15 +60,10 @@ class PaperEncoder:
                 f"{LEAST_DOCUMENTS}, and found {is_typed.sum()}. Use the default encoder."
             )
         nodes = node_vectors(graph, 0)
-        chosen = documents.take(rng.permutation(np.flatnonzero(is_typed))[:MAX_TRAINING_DOCUMENTS])
-        whole = _sequences(chosen, vocabulary, nodes)
-        sequences = Sequences(whole.table, [rows[:MAX_TRAINING_TOKENS] for rows in whole.rows])
-        # A facet's place in the graph is the idf-weighted mean of its mentions' nodes.
-        mentions = scale_columns(chosen.kind_nodes, vocabulary.node_idf)
-        counts = [np.ones((1, len(rows)), np.float32) @ mentions[rows] for rows in sequences.rows]
-        targets = np.stack([_graph_places(row[0], graph, nodes) for row in counts])
+        chosen = documents.take(rng.permutation(np.flatnonzero(is_typed))[:MAX_EXAMPLES])
+        examples = _examples(chosen, graph, vocabulary, nodes)
         size = size or int(np.clip(_HIDDEN // n_facets, 8, 128))
-        weights, losses = train(sequences, targets, size, epochs, rng, progress)
+        weights, losses = train(examples, size, epochs, rng, progress)
         return cls(graph, vocabulary, nodes, weights, losses)
 
     @cached_property
@@ -91,9 +87,35 @@ class PaperEncoder:
         return scores
 
 
-def _graph_places(counts: Floats, graph: Graph, nodes: Floats) -> Floats:
-    found = np.flatnonzero(counts)
-    return unit_rows((graph.membership[found].T * counts[found]) @ nodes[found])
+def _examples(
+    documents: CountedDocuments, graph: Graph, vocabulary: Vocabulary, nodes: Floats
+) -> Examples:
+    whole = _sequences(documents, vocabulary, nodes)
+    sequences = Sequences(whole.table, [rows[:MAX_TRAINING_TOKENS] for rows in whole.rows])
+    mentions = scale_columns(documents.kind_nodes, vocabulary.node_idf)
+    counts = count_matrix(sequences.rows, len(whole.table)) @ mentions
+    walked = np.ascontiguousarray(nodes[:, :SIZE])
+    places = [_graph_places(scale_columns(counts, has), walked) for has in graph.membership.T]
+    words = documents.kind_words
+    return Examples(
+        sequences,
+        word_size=vocabulary.vectors.shape[1],
+        word_idf=words @ vocabulary.idf / np.maximum(words.sum(axis=1), 1),
+        mention_idf=mentions @ graph.membership,
+        targets=np.stack(places, axis=1),
+    )
+
+
+def _graph_places(counts: sparse.csr_array, nodes: Floats) -> Floats:
+    """Each document's weighted mean of nodes, seen from the centre of all documents.
+
+    Uncentred, a facet's cosines are all high, and are most easily matched by ignoring its mentions.
+    """
+    places = unit_rows(counts @ nodes)
+    has_place = is_filled(places)
+    # The 1 leaves a direction to documents that are all alike.
+    places[has_place] -= places.sum(axis=0) / (has_place.sum() + 1)
+    return unit_rows(places)
 
 
 def _sequences(documents: CountedDocuments, vocabulary: Vocabulary, nodes: Floats) -> Sequences:

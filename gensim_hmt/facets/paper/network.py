@@ -69,7 +69,6 @@ class AttentiveGRU(nn.Module):
         words, nodes = self.norm(inputs[..., :word_size]), inputs[..., word_size:]
         states = self._read(words, lengths)
         scores = functional.elu(self.scores(torch.cat([states, nodes], dim=2)))
-        scores = functional.dropout(scores, _DROPOUT, self.training)
         is_padding = torch.arange(len(inputs))[:, None] >= lengths
         attention = scores.masked_fill(is_padding[..., None], -torch.inf).softmax(dim=0)
         slices = states.unflatten(2, (attention.shape[2], -1))

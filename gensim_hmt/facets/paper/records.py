@@ -1,6 +1,7 @@
 """What goes into the network and what it learns, as arrays that need no PyTorch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from gensim_hmt.common.arrays import Floats, Positions
 
@@ -11,6 +12,21 @@ class Sequences:
 
     table: Floats
     rows: list[Positions]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The documents to learn from. The idf arrays have a row for each of the table's."""
+
+    sequences: Sequences
+    word_size: int
+    word_idf: Floats
+    mention_idf: Floats  # a column for each facet, with 0 unless the token is a mention in it
+    targets: Floats  # documents x facets x place in the graph; zeros where a facet has no mention
+
+    def take(self, documents: slice) -> Self:
+        sequences = Sequences(self.sequences.table, self.sequences.rows[documents])
+        return replace(self, sequences=sequences, targets=self.targets[documents])
 
 
 @dataclass(frozen=True)

@@ -9,60 +9,60 @@ from gensim_hmt.common.arrays import Floats, Positions, is_filled
 from gensim_hmt.common.errors import DivergenceError
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.facets.paper.network import AttentiveGRU
-from gensim_hmt.facets.paper.records import NetworkWeights, Sequences
+from gensim_hmt.facets.paper.records import Examples, NetworkWeights
+from gensim_hmt.facets.paper.start import first_weights
 
 logger = logging.getLogger(__name__)
 
+_MAX_DOCUMENTS = 1000  # for gradient descent; the first weights are cheap, and take all
 _VALIDATION_SHARE = 0.3
 _PAIRS_EACH = 4
 _BATCH, _GROUP = 24, 3
 _N_NEAREST = 32
-_RATE = 3e-3
+_RATE, _ATTENTION_RATE = 2e-4, 1e-3
+_LEAST_GAIN = 0.05  # of the validation loss, for which another epoch is worth its time
 
 
 def train(
-    sequences: Sequences,
-    targets: Floats,
-    facet_size: int,
-    epochs: int,
-    rng: np.random.Generator,
-    progress: bool,
+    examples: Examples, facet_size: int, epochs: int, rng: np.random.Generator, progress: bool
 ) -> tuple[NetworkWeights, list[float]]:
-    """The best epoch's weights, and the validation losses.
-
-    `targets` is documents x facets x node vector, with zeros where a facet has no mention.
-    """
-    n_held = max(round(_VALIDATION_SHARE * len(targets)), 2)
-    held = Sequences(sequences.table, sequences.rows[:n_held])
-    rest = Sequences(sequences.table, sequences.rows[n_held:])
-    held_targets, rest_targets = targets[:n_held], targets[n_held:]
-    _, n_facets, node_size = targets.shape
-    word_size = sequences.table.shape[1] - node_size
+    """The best epoch's weights, and the validation losses."""
+    n_held = max(round(_VALIDATION_SHARE * min(len(examples.targets), _MAX_DOCUMENTS)), 2)
+    held, rest = examples.take(slice(n_held)), examples.take(slice(n_held, _MAX_DOCUMENTS))
+    table, rows = rest.sequences.table, rest.sequences.rows
     losses: list[float] = []
     with torch.random.fork_rng([]), progress_bar(progress, "Training", "epochs", epochs) as bar:
         torch.manual_seed(int(rng.integers(2**31)))
-        network = AttentiveGRU(word_size, node_size, n_facets, facet_size)
-        optimizer = torch.optim.RAdam(network.parameters(), _RATE)
-        checks = hard_pairs(network.embed(held), held_targets, rng)
-        found = network.embed(rest)
+        network = AttentiveGRU.of(first_weights(examples.take(slice(n_held, None)), facet_size))
+        # Not RAdam, whose warm-up would outlast the training.
+        optimizer = torch.optim.Adam(
+            [
+                {"params": [*network.norm.parameters(), *network.gru.parameters()], "lr": _RATE},
+                {"params": network.scores.parameters(), "lr": _ATTENTION_RATE},
+            ]
+        )
+        checks = hard_pairs(network.embed(held.sequences), held.targets, rng)
+        found = network.embed(rest.sequences)
         for _ in range(epochs):
             network.train()
-            for batch in near_batches(found, rest_targets, rng):
-                vectors = network(rest.table, [rest.rows[i] for i in batch])[0]
+            for batch in near_batches(found, rest.targets, rng):
+                vectors = network(table, [rows[i] for i in batch])[0]
                 found[batch] = vectors.detach().numpy()
-                pairs = hard_pairs(found[batch], rest_targets[batch], rng)
+                pairs = hard_pairs(found[batch], rest.targets[batch], rng)
                 optimizer.zero_grad()
-                pair_loss(vectors, rest_targets[batch], pairs).backward()
+                pair_loss(vectors, rest.targets[batch], pairs).backward()
                 optimizer.step()
-            loss = float(pair_loss(torch.from_numpy(network.embed(held)), held_targets, checks))
+            vectors = torch.from_numpy(network.embed(held.sequences))
+            loss = float(pair_loss(vectors, held.targets, checks))
             if not np.isfinite(loss):
                 raise DivergenceError("The paper's encoder diverged. Use the default encoder.")
             losses.append(loss)
             logger.info("Epoch %d: validation loss %.5f", len(losses), loss)
             bar.update()
-            if len(losses) > 1 and loss >= losses[-2]:
+            if loss == min(losses):
+                best = network.copy_weights()
+            if len(losses) > 1 and loss >= (1 - _LEAST_GAIN) * losses[-2]:
                 break
-            best = network.copy_weights()
     return best, losses
 
 

@@ -13,11 +13,16 @@ from gensim_hmt.facets.graph import Graph
 SIZE = 100
 _WALKS_EACH, _LENGTH = 10, 20
 _LEAST_WALKS = 5000
+_FACET_MARK = 0.5
 
 
 @lru_cache(1)
 def node_vectors(graph: Graph, seed: int) -> Floats:
-    """Unit rows. A node outside the hierarchy gets a random one, and so is like itself alone."""
+    """`SIZE` columns from the walks, of length 1, and then a column that marks each facet.
+
+    A node outside the hierarchy gets a random vector, and so is like itself alone. The marks are
+    for attention, which is linear and could not tell a node's facets from the walks alone.
+    """
     rng = np.random.default_rng(seed)
     vectors = rng.standard_normal((len(graph), SIZE), np.float32)
     has_children = {parent for parents in graph.parents for parent in parents}
@@ -31,8 +36,9 @@ def node_vectors(graph: Graph, seed: int) -> Floats:
         settings = {"window": 5, "negative": 5, "epochs": 2, "sample": 0, "min_count": 1}
         wv = HMTWord2Vec(walks, vector_size=SIZE, workers=1, seed=seed, **settings).wv  # type: ignore[arg-type]
         nodes = np.array(wv.index_to_key, np.intp)
-        vectors[nodes[nodes < len(graph)]] = wv.vectors[nodes < len(graph)]
-    return unit_rows(vectors)
+        walked = unit_rows(wv.vectors[nodes < len(graph)])
+        vectors[nodes[nodes < len(graph)]] = walked - walked.mean(axis=0)
+    return np.hstack([unit_rows(vectors), _FACET_MARK * graph.membership])
 
 
 def _walk(edges: sparse.csr_array, rng: np.random.Generator) -> Iterator[list[str]]:
