@@ -150,6 +150,8 @@ def test_given_spans_keep_their_order_and_may_have_no_concept(linker):
         ("Fever and cough were absent.", [True, True]),
         ("Fever: none. Cough: yes", [True, False]),
         ("Lung cancer cannot be ruled out", [False]),
+        ("Fever: absent sweating and hot skin.", [False]),
+        ("Fever: absent on admission.", [True]),
         ("Cough, negative for fever", [False, True]),
         ("没有发烧，咳嗽三天", [True, False]),
         ("否认发烧、咳嗽及腹痛", [True, True, True]),

@@ -97,7 +97,7 @@ def test_the_keys_are_those_of_the_newest_fixture(encoder, version, tmp_path):
 
 def test_a_refit_gives_an_older_index_its_keywords():
     docs = load(FIXTURES / "index-3.hmt")
-    with pytest.raises(InputError, match="refit=True"):
+    with pytest.raises(InputError, match="has no keywords"):
         docs.search("gout", {"keywords": 1})
     docs.add_documents([], refit=True)
     assert len(docs.search("gout", {"keywords": 1})) == 3

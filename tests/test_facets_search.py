@@ -123,6 +123,17 @@ def test_a_denied_finding_is_no_match(docs):
     assert tags_of(docs.search("no gout", topn=1)) == ["denies"]
 
 
+def test_a_query_that_denies_still_finds_its_words(docs):
+    assert "buried" in tags_of(docs.search("absence of podagra", {"keywords": 1}))
+
+
+def test_a_mention_in_passing_ranks_below_a_subject():
+    filler = " ".join(f"word{letter * 3}" for letter in "abcdefghijklmnopqrstuvwxyz") * 3
+    texts = {"passing": f"{filler} gout", "subject": "Gout, and gout with asthma."}
+    ranked = tags_of(FacetDoc2Vec(DOCUMENTS | texts, kb=KB).search("gout", {"disease": 1}))
+    assert ranked.index("subject") < ranked.index("passing")
+
+
 def test_an_estimate_is_called_one_on_either_side(docs):
     assert docs.estimated_facets_of("limping after aspirin") == ("disease",)
     for query, tag, words in [
@@ -138,7 +149,6 @@ def test_an_estimate_is_called_one_on_either_side(docs):
         (" ", None, "is empty"),
         ("zzz of the", None, "no word that the index knows"),
         ("zzz 777", {"disease": 1}, "no word that the index knows"),
-        ("no insulin", {"keywords": 1}, "nothing was found"),
     ],
 )
 def test_finding_nothing_is_explained(docs, caplog, query, weights, words):

@@ -90,8 +90,8 @@ class Comparison:
             asks_for_keywords = isinstance(weights, Mapping) and KEYWORDS in weights
             if asks_for_keywords and KEYWORDS not in indexer.parts:
                 raise InputError(
-                    "An earlier release made this index, without keywords. Index the documents "
-                    "again, or call add_documents([], refit=True)."
+                    "An earlier release made this index, which has no keywords. Index the "
+                    "documents again."
                 )
             return own_weights(weights, indexer.parts)
         found = indexer.weightings.weights(self._scheme(weights), self._masses)[0]
@@ -188,20 +188,24 @@ class Comparison:
     ) -> None:
         """Where only the query has a mention, the cosine shrinks to below the `evidence_level`.
 
-        Where both mention one concept, it is at least that.
+        Where both mention one concept, it is at least that. In a search, a mention in passing
+        shrinks it part of the way.
         """
         level, membership = self._index.rules.evidence_level, self._indexer.encoder.graph.membership
         typed = [facet for facet in cosines if facet < membership.shape[1]]
         mentioned = [facet for facet in typed if facet in self._masses.indices]
         if not level or not mentioned:
             return
+        passing = self._index.rules.passing_share if self.row is None else 0
         nodes = np.unique(self.tokenized.nodes.indices)
         holders = self._shelf.counts(concept_keys(nodes.tolist()))
         for facet in mentioned:
             is_shared = np.zeros(holders.shape[1], bool)
             is_shared[holders[np.flatnonzero(membership[nodes, facet])].indices] = True
             is_shared, values = is_shared if rows is None else is_shared[rows], cosines[facet]
-            values[~np.concatenate([part.mentions(facet) for part in others])] *= level
+            prominence = np.concatenate([part.prominence(facet) for part in others])
+            trust = np.sqrt((prominence / passing).clip(max=1)) if passing else prominence > 0
+            values *= level + (1 - level) * trust
             # The slope keeps the lifted documents in their order.
             values[is_shared] = np.maximum(values[is_shared], level + (1 + values[is_shared]) / 50)
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gensim_hmt.common.arrays import Floats, Positions, is_filled, unit_rows
-from gensim_hmt.terms.compact import CompactRows
+from gensim_hmt.common.arrays import Floats, Positions, is_filled, scale_rows, unit_rows
+from gensim_hmt.terms.compact import CompactRows, reciprocals
 
 
 @dataclass(frozen=True)
@@ -99,10 +99,10 @@ class EncodedDocuments:
     def is_empty(self) -> NDArray[np.bool_]:
         return ~is_filled(self.own[-1].values)
 
-    def mentions(self, facet: int) -> NDArray[np.bool_]:
-        """For each document, whether it mentions a concept of a typed facet."""
-        found, starts = np.zeros(len(self), bool), self._by_facet.indptr
-        found[self._by_facet.indices[starts[facet] : starts[facet + 1]]] = True
+    def prominence(self, facet: int) -> Floats:
+        """For each document, the share of its weight that lies in a typed facet's mentions."""
+        found, cells = np.zeros(len(self), np.float32), slice(*self._by_facet.indptr[facet:][:2])
+        found[self._by_facet.indices[cells]] = self._by_facet.data[cells]
         return found
 
     def vectors(self, facet: int) -> Floats:
@@ -140,4 +140,4 @@ class EncodedDocuments:
 
     @cached_property
     def _by_facet(self) -> sparse.csc_array:
-        return self.masses.tocsc()
+        return scale_rows(self.masses, reciprocals(self.masses.sum(axis=1))).tocsc()

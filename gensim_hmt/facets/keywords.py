@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, groupby, pairwise
 
 import numpy as np
@@ -42,6 +42,7 @@ class KeywordRules:
     # What these count for, beside a word's 1.
     concept: float
     character: float  # a Chinese one; a pair of them is a word
+    denied: float  # a word that the query denies, in a document that affirms it
     narrower_decay: float  # for each step down from the query's concept
     max_steps_down: int
 
@@ -60,6 +61,7 @@ DEFAULT_KEYWORD_RULES = KeywordRules(
     full_boost_length=120.0,
     concept=0.3,
     character=0.3,
+    denied=0.3,
     narrower_decay=0.5,
     max_steps_down=6,
 )
@@ -102,8 +104,14 @@ def keywords_of(
     text: TokenizedDocuments, stop_words: Container[str], graph: Graph, rules: KeywordRules
 ) -> Keywords:
     """Of one text. A word that it repeats counts for the root of its count."""
-    counts, names = _count_words(text, stop_words, rules)
-    shares = [rules.character if len(key) == 1 and is_han(key) else 1 for key in names]
+    affirmed = _count_words(text, stop_words, rules)[1]
+    # "Absence of sweating" may name a finding, so a query's denied words still count a little.
+    spellings = [(*w, *w[0][1:].split("_")) if w[0][0] == DENIED else w for w in text.spellings]
+    counts, names = _count_words(replace(text, spellings=spellings), stop_words, rules)
+    shares = [
+        (1 if key in affirmed else rules.denied) * (rules.character if _is_character(key) else 1)
+        for key in names
+    ]
     mentions = (text.kinds @ text.nodes).toarray()[0]
     nodes = np.flatnonzero(mentions).tolist()
     below = [graph.steps_down(node, rules.max_steps_down) for node in nodes]
@@ -121,6 +129,10 @@ def keywords_of(
 
 def concept_keys(nodes: Sequence[int]) -> Keys:
     return fingerprints_of([f"{_CONCEPT}{node}" for node in nodes])
+
+
+def _is_character(key: str) -> bool:
+    return len(key) == 1 and bool(is_han(key))
 
 
 def _stressed(tokenized: TokenizedDocuments, rules: KeywordRules) -> sparse.csr_array:

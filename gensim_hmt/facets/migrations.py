@@ -99,6 +99,7 @@ def version_3_to_4(old: Parts) -> Parts:
     return parts | {
         "n_added": n_documents,
         "rules/evidence_level": 0.0,
+        "rules/passing_share": 0.0,
         "layout/widths": [old[f"vectors/{facet}"].shape[1] for facet in range(n_facets)],
         "layout/is_rare": [False] * n_facets,
         "layout/gist_width": 0,

@@ -10,6 +10,7 @@ from gensim_hmt.common.arrays import Floats, Positions, unit_rows
 from gensim_hmt.terms.compact import CompactRows
 
 _MAX_COLUMNS = 60_000
+_MANY_ROWS = 5000  # among so many, a column of only one row is not worth its room
 _POWER_STEPS = 2
 _SPARE = 16
 
@@ -26,7 +27,7 @@ class Projection:
         cls, counts: sparse.csr_array, dense: Floats, size: int, rng: np.random.Generator
     ) -> Self:
         n_holding = np.bincount(counts.indices, minlength=counts.shape[1])
-        columns = np.flatnonzero(n_holding)
+        columns = np.flatnonzero(n_holding > (len(dense) >= _MANY_ROWS))
         columns = np.sort(columns[np.argsort(-n_holding[columns], kind="stable")[:_MAX_COLUMNS]])
         counts = counts[:, columns]
         by_column = sparse.csr_array(counts.T)

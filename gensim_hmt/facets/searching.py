@@ -26,6 +26,7 @@ class Rules:
     refit_below: int  # if it was learned from fewer documents than this
     # In a facet, estimates score below this and shared concepts above it. 0 turns that off.
     evidence_level: float
+    passing_share: float  # a facet with less of a document's weight is only mentioned in passing
 
 
 DEFAULT_RULES = Rules(
@@ -34,6 +35,7 @@ DEFAULT_RULES = Rules(
     refit_growth=2,
     refit_below=MAX_SAMPLE // 2,
     evidence_level=0.4,
+    passing_share=0.1,
 )
 
 

@@ -45,6 +45,7 @@ _RULES = Schema(
         "refit_growth": "refit_growth",
         "refit_below": "refit_below",
         "evidence_level": "evidence_level",
+        "passing_share": "passing_share",
     },
 )
 _VOCABULARY = Schema(
@@ -114,6 +115,7 @@ _KEYWORD_RULES = Schema(
         "full_boost_length": "full_boost_length",
         "concept": "concept",
         "character": "character",
+        "denied": "denied",
         "narrower_decay": "narrower_decay",
         "max_steps_down": "max_steps_down",
     },

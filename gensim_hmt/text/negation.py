@@ -3,6 +3,7 @@
 from collections.abc import Container
 
 from gensim_hmt.text.phrasebook import Phrasebook, WordLists, plain_units, split_list
+from gensim_hmt.text.stopwords import STOP_WORDS
 from gensim_hmt.text.units import STOP, is_han, signature_of
 
 _NOT_VERBS = """
@@ -72,7 +73,12 @@ CUES: WordLists = {
 }
 
 _JOINERS = frozenset([",", "、", "and", "or", "和", "或", "及", "与"])
+_NO_NOUNS = STOP_WORDS | {"today", "now", "again", "throughout", "per", "times", "x"}
 _LOOK_BACK, _LOOK_AHEAD = 80, 24  # in units
+
+
+def _may_be_a_noun(word: str) -> bool:
+    return word.isascii() and word.isalpha() and word not in _NO_NOUNS and not word.endswith("ly")
 
 
 class Negation:
@@ -132,6 +138,9 @@ class Negation:
             following = words[end] if end < len(words) else "."
             closes = following != "?" and not following.isalnum() and following != ":"
             if kind == "pseudo" or start in in_terms or (kind == "before" and not closes):
+                return False
+            # In "Anhidrosis: absent sweating", the cue belongs to the word after it.
+            if ":" in words[stop:start] and _may_be_a_noun(following):
                 return False
             # "Fever, cough absent" may report a fever, but "fever and cough were absent" does not.
             return self._is_bridged(words, stop, start, in_terms, _JOINERS - {","} | {":"})
