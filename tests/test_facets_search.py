@@ -123,6 +123,27 @@ def test_a_denied_finding_is_no_match(docs):
     assert tags_of(docs.search("no gout", topn=1)) == ["denies"]
 
 
+@pytest.mark.parametrize(
+    ("text", "is_denied"),
+    [
+        ("ＮＯ gout", True),
+        ("哮喘（－）", True),
+        ("gout (−)", True),
+        ("哮喘陰性", True),
+        ("並非哮喘", True),
+        ("She doesn’t have gout", True),
+        ("She doesnʼt have gout", True),
+        ("with<b>out</b> gout", True),
+        ("Lung disease (LD) was ruled out.", True),
+        ("Lung disease (LD) was found.", False),
+        ("Aspirin (no insulin) (gout)", False),
+        ("No insulin\nGout", False),
+    ],
+)
+def test_a_denial_is_read_however_it_is_typed(docs, text, is_denied):
+    assert ("disease" in docs.estimated_facets_of(text)) == is_denied
+
+
 def test_a_query_that_denies_still_finds_its_words(docs):
     assert "buried" in tags_of(docs.search("absence of podagra", {"keywords": 1}))
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gensim_hmt.facets.reading import DENIED, phrase_key
-from gensim_hmt.text.mentions import Token
+from gensim_hmt.text.mentions import Token, as_searched
 from gensim_hmt.text.negation import CUES, Negation
+from gensim_hmt.text.offsets import Normalized
 from gensim_hmt.text.phrasebook import WordLists
 from gensim_hmt.text.stretches import Passage
 from gensim_hmt.text.tokenizer import Tokenizer, mention_reader
@@ -55,7 +56,7 @@ class DocumentReader:
     def _sentences_with_cues(self, text: str) -> Iterator[tuple[int, int]]:
         start = 0
         for end in [*(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]:
-            if self._cue.search(text[start:end].lower()):
+            if self._cue.search(as_searched(Normalized(text[start:end]).text).lower()):
                 yield start, end
             start = end
 
@@ -68,19 +69,24 @@ class DocumentReader:
             span: passage.raw_stretch(span[0] - offset, span[1] - offset) for span in spans
         }
         in_terms = {place for stretch in stretches.values() for place in range(*stretch)}
+        # A short form's brackets do not part a finding from its cue: "gout (GT) was ruled out".
+        words = passage.plain_words
+        for first, stop in stretches.values():
+            if words[first - 1 : first] == ["("] and words[stop : stop + 1] == [")"]:
+                in_terms |= {first - 1, stop}
         return {
             span
             for span, stretch in stretches.items()
-            if self._negation.denies(passage.plain_words, *stretch, in_terms)
+            if self._negation.denies(words, *stretch, in_terms)
         }
 
 
 def _pattern_for(cues: WordLists) -> re.Pattern[str]:
-    """Matches any sentence that holds a cue, so that the others need not be cut up again."""
+    """Matches any normalised sentence with a cue, so that the others need not be cut up again."""
     phrases = [cue.lower() for kind in ("before", "adjacent", "after") for cue in cues[kind]]
     firsts = {phrase.split()[0] for phrase in phrases}
     words = sorted(first for first in firsts if first.isascii() and first.isalpha())
     signs = sorted({first if first.isascii() else first[0] for first in firsts.difference(words)})
-    signs += ["n't", "n’t", "（-）"]
+    signs += ["n't"]
     latin = rf"(?<![a-z])(?:{'|'.join(words)})(?![a-z])"
     return re.compile("|".join([latin, *map(re.escape, signs)]))
