@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ward import DOCUMENTS, KB
+from ward import DOCUMENTS, KB, ROWS
 
 from gensim_hmt import FacetDoc2Vec, InputError, KnowledgeBase
 
@@ -45,6 +45,15 @@ def test_removing_and_replacing():
     assert docs.search("gout", {"keywords": 1}) == []
     assert [tag for tag, _ in docs.search("zebra")] == ["gout/ibuprofen"]
     assert np.array_equal(docs.dv["asthma/insulin"], before)
+
+
+def test_a_concept_that_came_after_the_fit_is_found_in_its_facet():
+    docs = FacetDoc2Vec(DOCUMENTS, kb=KnowledgeBase([*ROWS, ("mumps", "mumps", "disease")]))
+    docs.add_documents({"bare": "Mumps.", "worded": "Patients with mumps.", "gone": "Mumps!"})
+    docs.remove_documents(["gone"])
+    assert set(dict(docs.search("mumps", {"disease": 1}))) == {"bare", "worded"}
+    assert set(dict(docs.search("patients with mumps", {"disease": 1}, 2))) == {"bare", "worded"}
+    assert set(dict(docs.most_similar("worded", {"disease": 1}, 1))) == {"bare"}
 
 
 def test_a_number_is_never_given_out_twice():

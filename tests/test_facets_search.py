@@ -104,6 +104,7 @@ def test_two_documents_can_be_compared_by_keywords(docs):
     assert (tag, score) == ("other code", pytest.approx(2))
     assert docs.similarity("code", tag, {"keywords": 2}) == pytest.approx(2)
     assert docs.explain("code", tag, {"keywords": 2}).facets[0].facet == "keywords"
+    assert docs.similarity("code", "code", {"keywords": 2}) == 2
 
 
 @pytest.mark.parametrize("query", ["gout", "Patients were limping daily with gout"])

@@ -132,6 +132,8 @@ class Comparison:
         found = {facet: Share(factors[facet], values) for facet, values in cosines.items()}
         if own[n_facets:].any():
             matches = self._bm25 / np.float32(self._best_bm25 or 1)
+            if self.row is not None:  # it was left out of the best, which it would exceed
+                matches[self.row] = matches[self.row] > 0
             found[n_facets] = Share(own[n_facets], matches if rows is None else matches[rows])
         return found
 
@@ -144,6 +146,10 @@ class Comparison:
         is_found = np.zeros(len(scores), bool)
         if min(shares, default=n_facets) < n_facets and not self._is_empty:
             is_found = shelf.is_live & ~shelf.each(lambda encoded: encoded.is_empty)
+        if level := self._index.rules.evidence_level:
+            # A concept that came after the fit has no vector, but sharing it still counts.
+            for facet in shares.keys() & range(self._indexer.encoder.graph.membership.shape[1]):
+                is_found |= shelf.is_live & (shares[facet].values > level)
         if n_facets in shares:
             is_found |= shares[n_facets].values > 0
         rows = np.flatnonzero(is_found)
