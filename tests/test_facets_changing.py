@@ -56,6 +56,13 @@ def test_a_concept_that_came_after_the_fit_is_found_in_its_facet():
     assert set(dict(docs.most_similar("worded", {"disease": 1}, 1))) == {"bare"}
 
 
+def test_a_string_with_no_tag_replaces_nothing():
+    docs = FacetDoc2Vec({1: "gout", 2: "asthma"}, kb=KB)
+    with pytest.raises(InputError, match="tag 2 is used twice"):
+        docs.add_documents(["aspirin"], replace=True)
+    assert docs.texts[2] == "asthma"
+
+
 def test_a_number_is_never_given_out_twice():
     docs = FacetDoc2Vec(list(DOCUMENTS.values()), kb=KB)
     docs.remove_documents([0, 11])

@@ -17,8 +17,10 @@ Documents = Iterable[str | TaggedDocument] | Mapping[Tag, str]
 MAX_CHARACTERS = 10_000_000
 
 
-def tagged_texts(documents: Any, taken: Container[Tag], first: int) -> dict[Tag, str]:
-    """Strings are tagged with their positions, counted from `first`."""
+def tagged_texts(
+    documents: Any, taken: Container[Tag], first: int, replace: bool = False
+) -> dict[Tag, str]:
+    """Strings are tagged with their positions, counted from `first`, and never `replace`."""
     if isinstance(documents, Mapping):
         documents = (TaggedDocument(text, [tag]) for tag, text in documents.items())
     # Iterating over these would give letters, fields or column names.
@@ -32,11 +34,11 @@ def tagged_texts(documents: Any, taken: Container[Tag], first: int) -> dict[Tag,
     for index, document in enumerate(documents):
         try:
             tag, text = first + index, document
-            if hasattr(document, "tags"):
+            if is_tagged := hasattr(document, "tags"):
                 tag, text = _only_tag(document.tags), document.words
             elif isinstance(document, tuple):
                 raise InputError("a tuple is ambiguous. Give TaggedDocument(text, [tag]).")
-            if tag in texts or tag in taken:
+            if tag in texts or (tag in taken and not (replace and is_tagged)):
                 raise InputError(f"the tag {tag!r} is used twice. Give each document its own.")
             texts[tag] = as_text(text)
         except InputError as error:

@@ -135,9 +135,9 @@ class FacetDoc2Vec:
 
         `refit` learns again from all documents, which changes every vector. By default that
         happens when a small collection has doubled since it was learned from. With `replace`, a
-        document whose tag is taken replaces the old one, and comes last.
+        document that you give a taken tag replaces the old one, and comes last.
         """
-        added = tagged_texts(documents, () if replace else self.texts, self._index.n_added)
+        added = tagged_texts(documents, self.texts, self._index.n_added, replace)
         if added or refit:
             self._index.add(added, refit, self._progress)
             self._views = {}
