@@ -2,6 +2,7 @@
 
 import io
 import tracemalloc
+import zipfile
 from itertools import product
 
 import numpy as np
@@ -141,3 +142,14 @@ def test_adding_a_document_copies_no_others():
         return peak
 
     assert peak_bytes(6000) < 1.5 * peak_bytes(60)
+
+
+@pytest.mark.parametrize("part", ["postings/rows", "postings/starts", "masses/columns"])
+def test_a_mapped_file_that_points_outside_itself_is_refused(tmp_path, part):
+    whole = saved(FacetDoc2Vec(DOCUMENTS, kb=KB))
+    with zipfile.ZipFile(io.BytesIO(whole)) as old, zipfile.ZipFile(tmp_path / "i", "w") as new:
+        for name in old.namelist():
+            member = old.read(name)
+            new.writestr(name, member[:-2] + b"\x7f\x7f" if name == f"{part}.npy" else member)
+    with pytest.raises(InputError, match="damaged"):
+        FacetDoc2Vec.load(tmp_path / "i", mmap="r")

@@ -191,8 +191,9 @@ def put_together(parts: Parts, moved_to: PathLike | None = None) -> DocumentInde
         parts["pretrained/share"],
     )
     texts = dict(zip(parts["tags"], parts["texts"], strict=True))
-    shelf = Shelf(texts, Batch(encoded, _POSTINGS.read("postings", parts)))
-    rules = _RULES.read("rules", parts)
+    postings = _POSTINGS.read("postings", parts)
+    postings.check()
+    shelf, rules = Shelf(texts, Batch(encoded, postings)), _RULES.read("rules", parts)
     return DocumentIndex(settings, rules, indexer, shelf, parts["n_fitted"], parts["n_added"])
 
 
