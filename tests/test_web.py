@@ -96,6 +96,13 @@ def test_one_view_alone(http):
     assert "--synonyms" in http.get("/review").json["error"]
 
 
+def test_an_index_that_is_left_with_no_vectors_opens(index_file):
+    docs = FacetDoc2Vec.load(index_file)
+    docs.remove_documents(set(docs.texts) - {"empty"})
+    http = make_app(None, Explorer(docs)).test_client()
+    assert http.get("/api/explore/about").json["first"] == "empty"
+
+
 def test_a_token_guards_everything(docs):
     http = make_app(None, Explorer(docs), "0.0.0.0", TOKEN).test_client()
     for path in (

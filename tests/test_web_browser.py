@@ -179,6 +179,14 @@ def test_sliders_rerank_and_the_address_holds_the_view(page, server):
     page.until(lambda: len(page.texts("#map .hit")) == 10)
 
 
+def test_the_keywords_slider_comes_before_the_types(page, server):
+    page.driver.get(f"{server.url}/explore#text=podagra")
+    page.shows("#hits .shares", "keywords")
+    assert page.texts("#sliders span:not(.chip)") == ["text", "keywords", "disease", "drug"]
+    page.find("[aria-label=keywords]").send_keys(Keys.HOME)
+    page.until(lambda: not any("gout" in tag for tag in page.texts("#hits .link")[:3]))
+
+
 def test_markup_in_documents_stays_text(page, server):
     page.driver.get(f"{server.url}/explore#text=podagra+哮喘")
     page.shows("#hits .link", HOSTILE)

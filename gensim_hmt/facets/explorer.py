@@ -39,6 +39,7 @@ class Explorer:
             row: f"{tag}\n{self._title(row)}".casefold() for tag, row in self._row_of.items()
         }
         filled = np.flatnonzero(shelf.is_live & ~shelf.each(lambda encoded: encoded.is_empty))
+        filled = filled if len(filled) else shelf.live_rows  # the others may have been removed
         self._mapped = np.sort(np.random.default_rng(0).permutation(filled)[:MAX_MAPPED])
         self._weights = docs.weights
         # A slider changes none of these.

@@ -76,8 +76,11 @@ const search = latest(async () => {
 
 const sliders = parts.map((name) => el("input", { type: "range", min: -1, max: 1, step: 0.01, "aria-label": name }));
 const outputs = parts.map(() => el("output", { class: "number" }));
-byId("sliders").append(...parts.map((name, index) =>
-  el("label", { title: name }, chip(index), el("span", {}, name), sliders[index], outputs[index])));
+const labels = parts.map((name, index) =>
+  el("label", { title: name }, chip(index), el("span", {}, name), sliders[index], outputs[index]));
+// A typed query may weigh only the text and the keywords, so many types must not push them out of sight.
+const nTypes = facets.length - (about.encoder === "paper" ? 0 : 1);
+byId("sliders").append(...labels.slice(nTypes), ...labels.slice(0, nTypes));
 sliders.forEach((slider, moved) => {
   slider.oninput = () => {
     const numbers = shownWeights().map((weight, index) => (index === moved ? slider.value : +weight.toFixed(3)));
