@@ -178,6 +178,6 @@ def test_sharing_a_sentence_or_two_is_no_evidence(count, is_evidence):
     wv = vectors_of(["pylorus", "diameter", *(f"word{number}" for number in range(1200))])
     for key in wv.index_to_key:
         wv.set_vecattr(key, "count", 100 if key.startswith("word") else count)
-    finder = SynonymFinder(wv, kb=KnowledgeBase(["pylorus", "diameter"])).fit()
+    finder = SynonymFinder(wv, kb=KnowledgeBase(["pylorus", "diameter"])).fit(["Some text."])
     reasons = finder.explain("pylorus", "diameter").reasons_for
     assert ("corpus vectors" in [reason.name for reason in reasons]) == is_evidence

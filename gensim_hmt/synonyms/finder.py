@@ -145,7 +145,7 @@ class SynonymFinder:
             rows = choose_words(wv, keys_of_terms(tokenizer).values())
             if self._settings.method == "paper":
                 paper_vectors = np.asarray(wv.vectors[rows], np.float32)
-            else:
+            elif corpus is not None:  # whose patterns tell what standing together means
                 rows = without_rare(wv, rows)
             words = CorpusWords.of(
                 wv, rows, None if isinstance(model, HMTWord2Vec) else tokenizer.key
