@@ -17,7 +17,7 @@ _UNIT = re.compile("[\u3400-\u9fff]|[^\\W\\d_\u3400-\u9fff]+")
 _BY_LINKS = 0.3
 _BY_VECTORS = 0.5  # of the rest
 _SOFTNESS = 0.5
-_LEAST = 0.03
+_LEAST = 0.01
 
 
 def facet_affinities(

@@ -104,7 +104,9 @@ class Indexer:
             gist_width = min(_GIST_WIDTH, widths[-1]) * any(is_rare)
             widths[-1] += 0 if pretrained is None else len(pretrained.witness)
             layout = Layout(widths, [*is_rare, False], gist_width, _OWN_SHARE, False)
-        weightings = Weightings.fit(documents, graph, vocabulary, has_text=not is_paper)
+        weightings = Weightings.fit(
+            documents, graph, vocabulary, not is_paper, pretrained is not None
+        )
         rules, share = DEFAULT_KEYWORD_RULES, _PRETRAINED_SHARE
         indexer = cls(tokenizer, reader, encoder, layout, weightings, rules, pretrained, share)
         return indexer, indexer._batch(texts, tokenized, progress)

@@ -11,7 +11,7 @@ from gensim_hmt.terms.compact import CompactRows
 
 _MAX_COLUMNS = 60_000
 _MANY_ROWS = 5000  # among so many, a column of only one row is not worth its room
-_POWER_STEPS = 2
+_POWER_STEPS = 4
 _SPARE = 16
 
 

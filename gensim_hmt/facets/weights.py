@@ -19,8 +19,9 @@ from gensim_hmt.facets.vocabulary import Vocabulary
 SCHEMES = ("corpus-idf", "document-tfidf", "uniform")
 Weights = str | Mapping[str, float] | None
 
-_TYPED_SHARE = 0.5
+_TYPED_SHARE, _TYPED_SHARE_BESIDE_PRETRAINED = 0.5, 0.25
 _FULL_COVERAGE = 0.15
+_FULLY_FILLED = 0.8  # the share of the facets that a document mentions
 _MAX_WEIGHT = 1e9
 
 
@@ -47,13 +48,18 @@ class Weightings:
         graph: Graph,
         vocabulary: Vocabulary,
         has_text: bool,
+        has_pretrained: bool,
     ) -> Self:
         nodes = np.unique(documents.kind_nodes.indices)
-        # Where a terminology covers little of the text, its facets are mostly guesses.
-        masses = weigh_mentions(documents, graph, vocabulary).sum(axis=0)
-        coverage = float(masses[:-1].sum() / masses.sum())
-        share = _TYPED_SHARE * min(coverage / _FULL_COVERAGE, 1) if has_text else 1.0
-        return cls(vocabulary.node_idf[nodes] @ graph.shares[nodes], share)
+        corpus_idf = vocabulary.node_idf[nodes] @ graph.shares[nodes]
+        if not has_text:
+            return cls(corpus_idf, 1.0)
+        # Where a terminology covers little, or the texts are short, the facets are mostly guesses.
+        masses = weigh_mentions(documents, graph, vocabulary)
+        coverage = float(masses[:, :-1].sum() / masses.sum())
+        filled = float(masses.sign().mean(axis=0)[:-1] @ corpus_idf / (corpus_idf.sum() or 1))
+        share = _TYPED_SHARE_BESIDE_PRETRAINED if has_pretrained else _TYPED_SHARE
+        return cls(corpus_idf, share * min(coverage / _FULL_COVERAGE, filled / _FULLY_FILLED, 1))
 
     def weights(self, scheme: str, masses: sparse.csr_array) -> Floats:
         """documents x facets; each row sums to 1."""
