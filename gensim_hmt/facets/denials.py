@@ -14,6 +14,7 @@ from gensim_hmt.text.stretches import Passage
 from gensim_hmt.text.tokenizer import Tokenizer, mention_reader
 
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？]")
+_LETTERS_ALONE = bytes(code if 97 <= code <= 122 else 32 for code in range(256))
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class DocumentReader:
         self._tokenizer, self.denials = tokenizer, denials
         if denials is not None:
             self._negation = Negation(denials.cues, denials.reach_words, denials.reach_han)
-            self._cue = _pattern_for(denials.cues)
+            self._sieve = _CueSieve(denials.cues)
 
     def read(self, text: str) -> list[Token]:
         """A denied mention becomes a word of its own, with no terms."""
@@ -56,7 +57,7 @@ class DocumentReader:
     def _sentences_with_cues(self, text: str) -> Iterator[tuple[int, int]]:
         start = 0
         for end in [*(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]:
-            if self._cue.search(as_searched(Normalized(text[start:end]).text).lower()):
+            if self._sieve.passes(text[start:end]):
                 yield start, end
             start = end
 
@@ -81,12 +82,18 @@ class DocumentReader:
         }
 
 
-def _pattern_for(cues: WordLists) -> re.Pattern[str]:
-    """Matches any normalised sentence with a cue, so that the others need not be cut up again."""
-    phrases = [cue.lower() for kind in ("before", "adjacent", "after") for cue in cues[kind]]
-    firsts = {phrase.split()[0] for phrase in phrases}
-    words = sorted(first for first in firsts if first.isascii() and first.isalpha())
-    signs = sorted({first if first.isascii() else first[0] for first in firsts.difference(words)})
-    signs += ["n't"]
-    latin = rf"(?<![a-z])(?:{'|'.join(words)})(?![a-z])"
-    return re.compile("|".join([latin, *map(re.escape, signs)]))
+class _CueSieve:
+    """Passes any sentence with a cue, so that the others need not be cut up again."""
+
+    def __init__(self, cues: WordLists) -> None:
+        phrases = [cue.lower() for kind in ("before", "adjacent", "after") for cue in cues[kind]]
+        firsts = {phrase.split()[0] for phrase in phrases}
+        words = {first for first in firsts if first.isascii() and first.isalpha()}
+        signs = {"n't", *(first if first.isascii() else first[0] for first in firsts - words)}
+        self._words = frozenset(map(str.encode, words))
+        self._sign = re.compile("|".join(map(re.escape, sorted(signs))))
+
+    def passes(self, sentence: str) -> bool:
+        text = as_searched(Normalized(sentence).text).lower()
+        words = text.encode("ascii", "replace").translate(_LETTERS_ALONE).split()
+        return not self._words.isdisjoint(words) or bool(self._sign.search(text))
