@@ -15,7 +15,7 @@ from synonyms import Judge
 from gensim_hmt import HMTWord2Vec, KnowledgeBase, SynonymFinder
 from gensim_hmt.review.items import Answer, Item
 from gensim_hmt.review.job import ReviewJob
-from gensim_hmt.review.ledger import Ledger
+from gensim_hmt.review.ledger import Decision, Ledger
 
 N_CONCEPTS, N_DECISIONS = 50, 500
 
@@ -53,7 +53,7 @@ def replay(data: Path, language: str, folder: str) -> None:
     ledger, answers = Ledger(job.decisions), []
     for entry in sorted(ledger.entries(), key=lambda entry: abs(entry.item.probability - 0.5)):
         if unseen.isdisjoint(entry.item.terms) and (given := answer(entry.item, set_of)):
-            answers.append(("dev labels", entry.item, given))
+            answers.append(Decision("dev labels", entry.item, given))
     ledger.record(answers[:N_DECISIONS])
     job.run(True, str)
     report(f"{language} decisions", **ledger.counts())

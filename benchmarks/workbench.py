@@ -17,7 +17,7 @@ from selenium import webdriver
 from gensim_hmt import SynonymFinder
 from gensim_hmt.review.items import Answer, Item
 from gensim_hmt.review.job import ReviewJob
-from gensim_hmt.review.ledger import Ledger
+from gensim_hmt.review.ledger import Decision, Ledger
 
 N_ITEMS, N_DECIDED = 100_000, 5000
 FINDER, INDEX = cached("en-rerank.hmt"), cached("scale-index.hmt")
@@ -50,7 +50,7 @@ def fill_queue(job: ReviewJob) -> None:
     items = [Item.of(kb, (kb.terms[a], kb.terms[b]), rng.random()) for a, b in pairs]
     ledger = Ledger(job.decisions)
     ledger.propose(items)
-    ledger.record(("bench", item, Answer("reject")) for item in items[:N_DECIDED])
+    ledger.record(Decision("bench", item, Answer("reject")) for item in items[:N_DECIDED])
     ledger.set_note("queue", job.to_do(ledger)["queue"])
 
 

@@ -1,3 +1,5 @@
+import os
+import shutil
 import signal
 
 import clinic
@@ -37,6 +39,32 @@ def bare_finder():
 def finder_file(finder, tmp_path_factory):
     finder.save(path := tmp_path_factory.mktemp("finder") / "finder.hmt")
     return path
+
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def driver(downloads):
+    if not shutil.which("chromedriver") and not os.environ.get("GENSIM_HMT_ALL_TESTS"):
+        pytest.skip("needs Chromium and its driver")
+    from browser import open_chromium  # the wheels' tests run without Selenium
+
+    with open_chromium(downloads) as chrome:
+        yield chrome
+
+
+@pytest.fixture
+def page(driver):
+    from browser import Page
+
+    driver.set_window_size(1300, 900)
+    driver.get("about:blank")
+    yield Page(driver)
+    assert driver.execute_script("return window.broken || document.images.length") == 0
+    assert [entry for entry in driver.get_log("browser") if entry["source"] != "network"] == []
 
 
 def pytest_make_parametrize_id(val, argname):

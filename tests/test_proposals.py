@@ -211,9 +211,9 @@ def test_a_review_takes_in_what_is_accepted(review, tmp_path):
     decide(review, "accept", *ALIASES, ("KF", "kidney failure", ""))
     revised = review.terminology(tmp_path)
     assert revised == revised.without_proposals()
-    assert revised.concepts["C1"].terms == ("kidney failure", "failing kidneys")
+    assert revised.concepts["C1"].terms == ("kidney failure", "failing kidneys", "KF")
     assert revised.concepts["lumbago"].terms == ("lumbago", "sore back")
-    assert (revised.synonym_pairs, "-itis" in revised) == ((("KF", "kidney failure"),), False)
+    assert (revised.synonym_pairs, "-itis" in revised) == ((), False)
     assert "lumbago, sore back" in review.get("download/solr").text
 
 

@@ -18,7 +18,7 @@ from gensim_hmt import HMTError, KnowledgeBase
 from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.review.items import Answer, Item
 from gensim_hmt.review.job import ReviewJob
-from gensim_hmt.review.ledger import Ledger
+from gensim_hmt.review.ledger import Decision, Ledger
 from gensim_hmt.review.sheet import read_sheet, write_sheet
 from gensim_hmt.service.review import ReviewSession
 from gensim_hmt.web.server import make_app
@@ -112,18 +112,15 @@ def test_pages_neither_skip_nor_repeat_while_one_decides(client):
 
 
 def test_an_item_has_differences_reasons_and_sentences(client):
-    (found,) = (
-        item
-        for item in client.post("suggest", reviewer="ann", text="Renal Pains").json
-        if "renal pain" in item["terms"]
-    )
-    assert found["pieces"] == [[["Renal Pain", False], ["s", True]], [["renal pain", False]]]
+    found = client.post("suggest", reviewer="ann", text="Kidney Pains").json[0]
+    assert found["joins"]["concept"] == "C0"
+    assert found["pieces"][0][-1] == ["s", True]
     details = client.get(f"items/{found['id']}").json
     assert details["explanations"][0]["reasons_for"]
-    assert ["renal pain", True] in details["sentences"][0]
-    assert client.items(text="renal pains") == []
+    assert [found["terms"][1], True] in details["sentences"][0]
+    assert client.items(text="kidney pains") == []
     client.post("decide", reviewer="ann", id=found["id"], verdict="accept")
-    assert len(client.items("bob", text="renal pains")) == 1
+    assert len(client.items("bob", text="kidney pains")) == 1
 
 
 def test_undo_restores_the_answer_before(client):
@@ -141,7 +138,6 @@ def test_a_third_settles_a_disagreement(client):
     client.decide(TRIO[0], "accept")
     assert client.item(TRIO[0])["others"] == {}
     assert client.decide(TRIO[0], "reject", "bob").json["state"] == "disputed"
-    assert client.items("bob", queue="disputed") == []
     assert client.get("download/solr").data == b""
     assert set(client.items("cy", queue="disputed")[0]["others"]) == {"ann", "bob"}
     assert client.decide(TRIO[0], "accept", "cy").json["state"] == "accepted"
@@ -171,7 +167,7 @@ def test_decisions_revise_the_terminology(client, tmp_path):
     assert kb.synonyms_of(TRIO[0]) == (TRIO[1],)
     assert [c.id for c in kb.concepts_of(joining[-1])] == [concept]
     assert kb.types_of("=1+1 tablet") == ("drug",)
-    assert {pair[0] for pair in kb.non_synonym_pairs[:2]} == {TRIO[2]}
+    assert all(TRIO[2] in pair for pair in kb.non_synonym_pairs[:2])
     assert set(kb.non_synonym_pairs[2]) < set(refused)
     assert len(kb.non_synonym_pairs) == 3
     for format in ("solr", "tsv", "jsonl", "sssom", "skos"):
@@ -240,7 +236,8 @@ def test_a_sheet_goes_out_and_comes_back(client, fresh, save):
     assert client.items(queue="decided")[0]["mine"]["verdict"] == "reject"
     other = fresh("other.db")
     assert other.upload(save(client.sheet())).json == {"changed": 3}
-    assert other.sheet() == client.sheet()
+    ours, theirs = ([row | {"stamp": ""} for row in each.sheet()] for each in (client, other))
+    assert ours == theirs
 
 
 @pytest.mark.parametrize(
@@ -271,7 +268,7 @@ WORDS = st.text("ab|=,;'\"+ 痛", min_size=1, max_size=6).map(lambda s: " ".join
 def test_any_terms_survive_the_sheet(tmp_path_factory, terms):
     item = Item(tuple(f"{term}{n}" for n, term in enumerate(terms)), 0.5)
     first, second = (Ledger(tmp_path_factory.mktemp("sheet") / "d.db") for _ in range(2))
-    first.record([("-ann", item, answer := Answer.to(item, "accept", item.terms[:1]))])
+    first.record([Decision("-ann", item, answer := Answer.to(item, "accept", item.terms[:1]))])
     second.propose([item])
     read_sheet(second, KB, Source("sheet", "".join(write_sheet(first, KB)).encode()), "bob")
     assert second.entry(item.id).answers == {"-ann": answer}

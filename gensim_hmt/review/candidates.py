@@ -9,22 +9,50 @@ from gensim_hmt.knowledge.base import KnowledgeBase, entries_of
 from gensim_hmt.knowledge.formats.named_columns import read_records
 from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.knowledge.formats.statuses import status_of
-from gensim_hmt.knowledge.proposals import PROPOSED, Grounds
+from gensim_hmt.knowledge.proposals import PROPOSED, Grounds, Proposal
+from gensim_hmt.review.claims import claims_of
 from gensim_hmt.review.items import Item
+from gensim_hmt.review.ledger import Ledger
+from gensim_hmt.review.outcomes import Revision
 from gensim_hmt.synonyms.finder import SynonymFinder
 
 logger = logging.getLogger(__name__)
 
 
-def mined_items(finder: SynonymFinder, threshold: float) -> list[Item]:
-    return [
+def make_queue(
+    given: KnowledgeBase,
+    finder: SynonymFinder,
+    listed: Iterable[Item],
+    threshold: float,
+    ledger: Ledger,
+) -> list[Item]:
+    """Each question once. `given` is the terminology as it was before any refit."""
+    outcomes = ledger.outcomes()
+    refused = Revision(given, outcomes).refused
+    asked = {key for item in ledger.decided() for key in claims_of(given, item)}
+    asked.update(Proposal(t) for item, a in outcomes if a.verdict == "accept" for t in a.kept(item))
+    mined = (
         Item.of(finder.kb, s.new if s.concept else s.terms, s.score, s.concept or "")
         for s in finder.mine(threshold=threshold)
-    ]
+    )
+    items = (*_proposed_items(given, finder, listed), *mined)
+    queue: list[Item] = []
+    place_of: dict[Proposal, int] = {}
+    # A set comes before the pairs within it, and takes over their evidence.
+    for item, keys in sorted(((i, claims_of(given, i)) for i in items), key=lambda p: -len(p[1])):
+        if keys.keys() <= asked or not refused.isdisjoint(item.terms):
+            continue
+        if all(key in place_of for key in keys):
+            first = queue[place := place_of[next(iter(keys))]]
+            queue[place] = replace(first, evidence=first.evidence or item.evidence)
+        else:
+            place_of |= dict.fromkeys(keys, len(queue))
+            queue.append(item)
+    return queue
 
 
 def read_proposals(path: PathLike) -> list[Item]:
-    """The proposed rows of a grown table. Pairs have no probability until `proposed_items`."""
+    """The proposed rows of a grown table. Pairs have no probability until they are queued."""
     source, items = Source(path), list[Item]()
     for line, row in read_records(source, ("term", "status")):
         if status_of(row) != PROPOSED or not row["term"]:
@@ -42,9 +70,8 @@ def read_proposals(path: PathLike) -> list[Item]:
     return items
 
 
-def proposed_items(finder: SynonymFinder, listed: Iterable[Item]) -> list[Item]:
-    """The proposals in the finder's terminology and those `listed`, with the pairs scored."""
-    kb = finder.kb
+def _proposed_items(kb: KnowledgeBase, finder: SynonymFinder, listed: Iterable[Item]) -> list[Item]:
+    """The proposals in `kb` and those `listed`, with the pairs scored."""
     held = (
         item
         for proposal, grounds in entries_of(kb).proposals.items()
@@ -58,8 +85,11 @@ def proposed_items(finder: SynonymFinder, listed: Iterable[Item]) -> list[Item]:
     terms = (item for item in items if item.kind == "term")
     return [
         *(item for item in terms if item.evidence or item.terms[0] not in linked),
-        *_placed(kb, [item for item in items if item.concept]),
-        *(Item.of(kb, i.terms, p, evidence=i.evidence) for i, p in zip(pairs, scores, strict=True)),
+        *_of_known_concepts(kb, [item for item in items if item.concept]),
+        *(
+            Item.of(kb, pair.terms, score, "", pair.evidence, pair.types)
+            for pair, score in zip(pairs, scores, strict=True)
+        ),
     ]
 
 
@@ -76,7 +106,7 @@ def _items(
         yield replace(item, terms=(term, same_as), concept="")
 
 
-def _placed(kb: KnowledgeBase, aliases: list[Item]) -> Iterator[Item]:
+def _of_known_concepts(kb: KnowledgeBase, aliases: list[Item]) -> Iterator[Item]:
     """Each with its concept's id and types. An unlinked term's id is the term, until it has one."""
     strays = []
     for item in aliases:

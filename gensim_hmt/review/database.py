@@ -6,13 +6,14 @@ from contextlib import closing, contextmanager
 
 from gensim_hmt.common.errors import HMTError, InputError
 from gensim_hmt.common.files import PathLike, check_writable, expand_home
+from gensim_hmt.review.items import fold
 
-VERSION = 1
+VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"HMTR")
 _PATIENCE = 60  # seconds, for another writer
 
-# An answer is the JSON of [verdict, dropped terms].
-_LAYOUT = """
+# An answer is `Answer.text`. An undo deletes its step.
+_FORMAT_1 = """
 CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE reviewers (folded TEXT PRIMARY KEY, name TEXT NOT NULL);
 CREATE TABLE items (
@@ -52,6 +53,27 @@ CREATE TABLE votes (
 CREATE TABLE sentences (key TEXT NOT NULL, text TEXT NOT NULL);
 CREATE INDEX by_key ON sentences (key)
 """
+# The history loses nothing. An undo has no answer, and a row from a sheet has that sheet's version.
+_FORMAT_2 = """
+CREATE TABLE history (
+    event INTEGER PRIMARY KEY,
+    item INTEGER NOT NULL,
+    reviewer TEXT NOT NULL,
+    answer TEXT,
+    sheet INTEGER
+);
+CREATE INDEX history_by_item ON history (item);
+INSERT INTO history (item, reviewer, answer) SELECT item, reviewer, answer FROM steps ORDER BY step;
+CREATE TABLE item_terms (
+    folded TEXT NOT NULL,
+    item INTEGER NOT NULL,
+    PRIMARY KEY (folded, item)
+) WITHOUT ROWID;
+INSERT OR IGNORE INTO item_terms SELECT fold(value), number FROM items, json_each(terms);
+CREATE INDEX votes_by_reviewer ON votes (reviewer, is_skip);
+DELETE FROM notes WHERE name = 'queue'
+"""
+_MIGRATIONS = _FORMAT_1, _FORMAT_2
 
 
 class Database:
@@ -66,10 +88,8 @@ class Database:
                 for name in ("application_id", "user_version")
             )
             if not application and not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                for statement in _LAYOUT.split(";"):
-                    db.execute(statement)
                 db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                db.execute(f"PRAGMA user_version = {VERSION}")
+                version = 0
             elif application != _APPLICATION_ID:
                 raise InputError(f"{path} is another program's database. Name a new file.")
             elif version > VERSION:
@@ -77,9 +97,14 @@ class Database:
                     f"{path} was saved by a newer gensim-hmt (format {version}; this one reads up "
                     f"to {VERSION}). Upgrade gensim-hmt."
                 )
-        with self.reading() as db:
             if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                 raise InputError(f"{path} is damaged. Use another copy, or name a new file.")
+            db.create_function("fold", 1, fold)
+            for migration in _MIGRATIONS[version:]:
+                for statement in migration.split(";"):
+                    db.execute(statement)
+                db.execute(f"PRAGMA user_version = {VERSION}")
+        with self.reading() as db:
             db.execute("PRAGMA journal_mode = WAL")
 
     @contextmanager

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gensim_hmt.knowledge.base import KnowledgeBase
-from gensim_hmt.review.candidates import mined_items, proposed_items, read_proposals
+from gensim_hmt.review.candidates import make_queue, read_proposals
+from gensim_hmt.review.items import Item
 from gensim_hmt.review.ledger import Ledger
-from gensim_hmt.review.outcomes import revise
+from gensim_hmt.review.outcomes import Revision
 from gensim_hmt.review.sentences import store_sentences
 from gensim_hmt.synonyms.finder import SynonymFinder
 from gensim_hmt.text.lines import list_files
@@ -48,17 +49,18 @@ class ReviewJob:
     def run(self, refit: bool, announce: Callable[[str], object]) -> None:
         ledger = Ledger(self.decisions)
         proposals = read_proposals(self.proposals) if self.proposals else []
+        stamp, given = _stamp(self.finder), SynonymFinder.load(self.finder, mmap="r")
         if refit:
             announce("Refitting")
-            given, stamp = SynonymFinder.load(self.finder, mmap="r"), _stamp(self.finder)
-            given.refit(revise(given.kb, ledger.outcomes(), proposals)).save(self.refitted)
+            given.refit(Revision(given.kb, ledger.outcomes(), proposals).kb).save(self.refitted)
             ledger.set_note("refitted", stamp)
-        steps = self.to_do(ledger)
-        finder = SynonymFinder.load(self.current_finder(ledger), mmap="r")
+        steps, finder = self.to_do(ledger), given
+        if self.current_finder(ledger) == self.refitted:
+            finder = SynonymFinder.load(self.refitted, mmap="r")
         if "queue" in steps:
             announce("Finding candidates")
-            proposed = proposed_items(finder, proposals)
-            ledger.propose([*proposed, *mined_items(finder, self.threshold)])
+            ledger.propose(make_queue(given.kb, finder, proposals, self.threshold, ledger))
+            ledger.reword(Item.of(given.kb, i.terms, 0, i.concept) for i in ledger.decided())
             ledger.set_note("queue", steps["queue"])
         if self.corpus and "sentences" in steps:
             announce("Finding example sentences")

@@ -3,19 +3,18 @@
 import json
 import reprlib
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 from gensim_hmt.common.checks import one_of
 from gensim_hmt.common.errors import InputError
-from gensim_hmt.common.normalize import normalize
 from gensim_hmt.review.database import Database
-from gensim_hmt.review.items import KINDS, Answer, Item
+from gensim_hmt.review.items import KINDS, Answer, Item, check_name, fold
 
 PAGE_SIZE = 25
-MAX_NAME_LENGTH = 80
+_MAX_RELATED = 200
 
 _ORDERS = {"confidence": "-probability", "uncertainty": "abs(probability - 0.5)"}
 _IS_LISTED = "(is_proposed OR state != 'open')"
@@ -23,7 +22,12 @@ _MINE = "SELECT item FROM votes WHERE reviewer = :reviewer"
 _QUEUES = {
     "todo": f"{_IS_LISTED} AND number NOT IN ({_MINE})",
     "unseen": f"is_proposed AND state = 'open' AND number NOT IN ({_MINE})",
-    "disputed": f"state = 'disputed' AND number NOT IN ({_MINE} AND NOT is_skip)",
+    "disputed": "state = 'disputed'",
+    "contested": (
+        "number IN (SELECT item FROM votes mine JOIN votes other USING (item) "
+        "WHERE mine.reviewer = :reviewer AND NOT mine.is_skip AND NOT other.is_skip "
+        "AND mine.answer != other.answer)"
+    ),
     "skipped": f"number IN ({_MINE} AND is_skip)",
     "decided": f"number IN ({_MINE} AND NOT is_skip)",
 }
@@ -43,6 +47,21 @@ class Entry:
     answers: dict[str, Answer]  # by reviewer
 
 
+class Event(NamedTuple):
+    """An answer, or None for an undo. One that was imported has its `sheet`'s version."""
+
+    reviewer: str
+    answer: Answer | None
+    sheet: int | None
+
+
+class Decision(NamedTuple):
+    reviewer: str
+    item: Item
+    answer: Answer
+    sheet: int | None = None
+
+
 class Ledger(Database):
     def add(self, items: Iterable[Item]) -> None:
         """Make these ready for an answer. They join the queue once they have one."""
@@ -52,8 +71,14 @@ class Ledger(Database):
     def propose(self, items: Iterable[Item]) -> None:
         """Make these the queue. Earlier items stay in it if someone has decided them."""
         with self.writing() as db:
-            db.execute("UPDATE items SET is_proposed = 0")
+            db.execute("UPDATE items SET is_proposed = 0 WHERE state = 'open'")
             _insert(db, items, is_proposed=True)
+
+    def reword(self, items: Iterable[Item]) -> None:
+        """Let a search find these by their present names."""
+        with self.writing() as db:
+            rows = ((_folded(item), item.id) for item in items)
+            db.executemany("UPDATE items SET folded = ? WHERE id = ?", rows)
 
     def page(
         self,
@@ -100,41 +125,69 @@ class Ledger(Database):
             for row in db.execute(f"SELECT * FROM items WHERE {chosen} ORDER BY -probability"):
                 yield _entry(db, row)
 
+    def holding(self, terms: Iterable[str]) -> list[Entry]:
+        """The listed items that have one of `terms` in any letter case, decided ones first."""
+        with self.reading() as db:
+            rows = db.execute(
+                "SELECT * FROM items WHERE number IN (SELECT item FROM item_terms WHERE folded IN "
+                f"(SELECT value FROM json_each(?))) AND {_IS_LISTED} "
+                f"ORDER BY last_step DESC LIMIT {_MAX_RELATED}",
+                [json.dumps(list(map(fold, terms)))],
+            )
+            return [_entry(db, row) for row in rows]
+
+    def decided(self) -> list[Item]:
+        """The accepted, rejected and disputed items."""
+        with self.reading() as db:
+            return list(map(_item, db.execute("SELECT * FROM items WHERE state != 'open'")))
+
+    def histories(self) -> dict[str, list[Event]]:
+        """By the items' ids, all that reviewers have done to them, the latest last."""
+        found: dict[str, list[Event]] = {}
+        with self.reading() as db:
+            for id_, name, text, sheet in db.execute(
+                "SELECT id, reviewer, answer, sheet FROM history JOIN items ON item = number "
+                "ORDER BY event"
+            ):
+                found.setdefault(id_, []).append(
+                    Event(name, text and Answer.from_text(text), sheet)
+                )
+        return found
+
+    def n_events(self) -> int:
+        with self.reading() as db:
+            return db.execute("SELECT max(event) FROM history").fetchone()[0] or 0
+
     def name_of(self, reviewer: str) -> str:
         """The name as it was first spelled."""
         with self.reading() as db:
             return _spelled(db, reviewer)
 
-    def record(self, answers: Iterable[tuple[str, Item, Answer]]) -> int:
-        """Save all these (reviewer, item, answer) or none, and return how many were news."""
-        n_changed = 0
+    def record(self, decisions: Iterable[Decision]) -> None:
+        """Save all of these or none. Even a repeated answer is a step, which an undo takes back."""
         with self.writing() as db:
-            for reviewer, item, answer in answers:
-                name, text = _spelled(db, reviewer), json.dumps([answer.verdict, answer.dropped])
+            for reviewer, item, answer, sheet in decisions:
+                name = _spelled(db, reviewer)
                 _insert(db, [item], is_proposed=False)
-                number = _row(db, item.id)["number"]
-                same = "SELECT 1 FROM votes WHERE item = ? AND reviewer = ? AND answer = ?"
-                if db.execute(same, [number, name, text]).fetchone():
-                    continue
+                step = _row(db, item.id)["number"], name, answer.text
                 db.execute("INSERT OR IGNORE INTO reviewers VALUES (?, ?)", [fold(name), name])
-                db.execute(
-                    "INSERT INTO steps (item, reviewer, answer) VALUES (?, ?, ?)",
-                    [number, name, text],
-                )
-                _settle(db, number)
-                n_changed += 1
-        return n_changed
+                db.execute("INSERT INTO steps (item, reviewer, answer) VALUES (?, ?, ?)", step)
+                db.execute("INSERT INTO history VALUES (NULL, ?, ?, ?, ?)", [*step, sheet])
+                _settle(db, step[0])
 
-    def undo(self, reviewer: str) -> Entry:
-        """Take back the reviewer's last answer, which restores any earlier one to that item."""
+    def undo(self, reviewer: str, id_: str = "") -> Entry:
+        """Take back the reviewer's last answer to this item, or to any. An earlier one returns."""
         with self.writing() as db:
+            name = _spelled(db, reviewer)
             last = db.execute(
-                "SELECT step, item FROM steps WHERE reviewer = ? ORDER BY step DESC LIMIT 1",
-                [_spelled(db, reviewer)],
+                "SELECT step, item FROM steps WHERE reviewer = ? AND item = coalesce(?, item) "
+                "ORDER BY step DESC LIMIT 1",
+                [name, _row(db, id_)["number"] if id_ else None],
             ).fetchone()
             if last is None:
                 raise InputError("There is nothing to undo.")
             db.execute("DELETE FROM steps WHERE step = ?", [last["step"]])
+            db.execute("INSERT INTO history (item, reviewer) VALUES (?, ?)", [last["item"], name])
             _settle(db, last["item"])
             row = db.execute("SELECT * FROM items WHERE number = ?", [last["item"]]).fetchone()
             return _entry(db, row)
@@ -145,44 +198,13 @@ class Ledger(Database):
             rows = db.execute(
                 "SELECT * FROM items WHERE state IN ('accepted', 'rejected') ORDER BY last_step"
             )
-            return [(_item(row), _answer(row["outcome"])) for row in rows]
+            return [(_item(row), Answer.from_text(row["outcome"])) for row in rows]
 
     def counts(self) -> dict[str, int]:
         with self.reading() as db:
             rows = db.execute(f"SELECT state, count(*) FROM items WHERE {_IS_LISTED} GROUP BY 1")
             counts = dict(rows.fetchall())
         return {name: counts.get(name, 0) for name in ("open", "accepted", "rejected", "disputed")}
-
-    def agreement(self) -> dict[str, list[dict[str, Any]]]:
-        """Each reviewer's number of decisions, and for each two, how they agree."""
-        tables: defaultdict[tuple[str, str], list[tuple[str, str, int]]] = defaultdict(list)
-        with self.reading() as db:
-            totals = db.execute(
-                "SELECT reviewer AS name, count(*) AS decided FROM votes WHERE NOT is_skip "
-                "GROUP BY 1"
-            ).fetchall()
-            for first, second, answer, other_answer, count in db.execute(
-                "SELECT a.reviewer, b.reviewer, a.answer, b.answer, count(*) "
-                "FROM votes a JOIN votes b ON a.item = b.item AND a.reviewer < b.reviewer "
-                "WHERE NOT a.is_skip AND NOT b.is_skip GROUP BY 1, 2, 3, 4"
-            ):
-                tables[first, second].append((answer, other_answer, count))
-        pairs = [{"reviewers": names, **_agreement(table)} for names, table in tables.items()]
-        return {"reviewers": list(map(dict, totals)), "pairs": pairs}
-
-
-def fold(text: str) -> str:
-    return " ".join(normalize(text).casefold().split())
-
-
-def check_name(reviewer: str) -> str:
-    name = " ".join(reviewer.split())
-    if not fold(name) or len(name) > MAX_NAME_LENGTH or not name.isprintable():
-        raise InputError(
-            f"Give the reviewer's name, in at most {MAX_NAME_LENGTH} characters, "
-            f"not {reprlib.repr(reviewer)}."
-        )
-    return name
 
 
 def _spelled(db: sqlite3.Connection, reviewer: str) -> str:
@@ -192,19 +214,30 @@ def _spelled(db: sqlite3.Connection, reviewer: str) -> str:
 
 
 def _insert(db: sqlite3.Connection, items: Iterable[Item], is_proposed: bool) -> None:
-    again = "UPDATE SET is_proposed = 1, probability = excluded.probability"
+    items = list(items)
+    again = (
+        "UPDATE SET is_proposed = 1, probability = excluded.probability, "
+        "evidence = excluded.evidence, folded = excluded.folded"
+    )
     db.executemany(
         "INSERT INTO items (id, kind, terms, probability, concept, types, evidence, folded, "
         "is_proposed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
         f"ON CONFLICT (id) DO {again if is_proposed else 'NOTHING'}",
-        ((*_cells(item), is_proposed) for item in items),
+        ((*_cells(item), _folded(item), is_proposed) for item in items),
+    )
+    db.executemany(
+        "INSERT OR IGNORE INTO item_terms SELECT ?, number FROM items WHERE id = ?",
+        ((fold(term), item.id) for item in items for term in item.terms),
     )
 
 
 def _cells(item: Item) -> tuple[object, ...]:
     terms, types = json.dumps(item.terms), json.dumps(item.types)
-    folded = "\n".join(map(fold, (*item.terms, item.concept)))
-    return item.id, item.kind, terms, item.probability, item.concept, types, item.evidence, folded
+    return item.id, item.kind, terms, item.probability, item.concept, types, item.evidence
+
+
+def _folded(item: Item) -> str:
+    return "\n".join(map(fold, dict.fromkeys((*item.terms, item.concept, *item.names))))
 
 
 def _row(db: sqlite3.Connection, id_: str) -> sqlite3.Row:
@@ -219,21 +252,17 @@ def _item(row: sqlite3.Row) -> Item:
     return Item(terms, row["probability"], row["concept"], types, row["evidence"])
 
 
-def _answer(text: str) -> Answer:
-    verdict, dropped = json.loads(text)
-    return Answer(verdict, tuple(dropped))
-
-
 def _entry(db: sqlite3.Connection, row: sqlite3.Row) -> Entry:
     votes = db.execute("SELECT reviewer, answer FROM votes WHERE item = ?", [row["number"]])
-    return Entry(_item(row), row["state"], {name: _answer(text) for name, text in votes})
+    return Entry(_item(row), row["state"], {name: Answer.from_text(a) for name, a in votes})
 
 
 def _settle(db: sqlite3.Connection, number: int) -> None:
     """Derive an item's votes and state from its steps. The commonest answer wins, unless tied."""
     steps = db.execute("SELECT * FROM steps WHERE item = ? ORDER BY step", [number]).fetchall()
     latest = {step["reviewer"]: step["answer"] for step in steps}
-    votes = [(number, name, text, _answer(text).verdict == "skip") for name, text in latest.items()]
+    verdicts = {text: Answer.from_text(text).verdict for text in latest.values()}
+    votes = [(number, name, text, verdicts[text] == "skip") for name, text in latest.items()]
     db.execute("DELETE FROM votes WHERE item = ?", [number])
     db.executemany("INSERT INTO votes VALUES (?, ?, ?, ?)", votes)
     top = Counter(text for _, _, text, is_skip in votes if not is_skip).most_common(2)
@@ -243,23 +272,8 @@ def _settle(db: sqlite3.Connection, number: int) -> None:
         state, outcome = "disputed", None
     else:
         outcome = top[0][0]
-        state = "accepted" if _answer(outcome).verdict == "accept" else "rejected"
+        state = "accepted" if verdicts[outcome] == "accept" else "rejected"
     db.execute(
         "UPDATE items SET state = ?, outcome = ?, last_step = ? WHERE number = ?",
         [state, outcome, steps[-1]["step"] if steps else None, number],
     )
-
-
-def _agreement(table: list[tuple[str, str, int]]) -> dict[str, float | None]:
-    """The share of equal answers, and Cohen's kappa of accepting against rejecting."""
-    n = sum(count for *_, count in table)
-    accepts = {text: _answer(text).verdict == "accept" for a, b, _ in table for text in (a, b)}
-    first_rate = sum(count for a, _, count in table if accepts[a]) / n
-    second_rate = sum(count for _, b, count in table if accepts[b]) / n
-    chance = first_rate * second_rate + (1 - first_rate) * (1 - second_rate)
-    observed = sum(count for a, b, count in table if accepts[a] == accepts[b]) / n
-    return {
-        "items": n,
-        "agreed": sum(count for a, b, count in table if a == b) / n,
-        "kappa": (observed - chance) / (1 - chance) if chance < 1 - 1e-9 else None,
-    }

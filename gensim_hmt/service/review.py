@@ -1,28 +1,24 @@
 """One review: a finder, the ledger and the background job, as the pages need them."""
 
-from dataclasses import asdict
 from functools import partial
-from typing import Any
 
-from gensim_hmt.common.archive import check_sums
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.knowledge.base import entries_of
 from gensim_hmt.review.candidates import read_proposals
-from gensim_hmt.review.items import Answer, Item
+from gensim_hmt.review.claims import corrected
+from gensim_hmt.review.items import Answer
 from gensim_hmt.review.job import ReviewJob
-from gensim_hmt.review.ledger import Entry, Ledger
-from gensim_hmt.review.marks import differences, occurrences
-from gensim_hmt.review.outcomes import accepted_sets, revise
+from gensim_hmt.review.ledger import Decision, Entry, Ledger
+from gensim_hmt.review.marks import occurrences
+from gensim_hmt.review.outcomes import Revision
 from gensim_hmt.review.sentences import sentences_of
+from gensim_hmt.review.suggestions import concepts_like, suggested_items
+from gensim_hmt.review.views import View, concept_view, item_view, reasons_view
 from gensim_hmt.service.background import BackgroundWorker
-from gensim_hmt.synonyms.export import ExportReport
+from gensim_hmt.synonyms.export import ExportReport, export_synonyms
 from gensim_hmt.synonyms.finder import SynonymFinder, spelling_in, tokenizer_of
 
-View = dict[str, Any]
-
-_N_SUGGESTIONS = 10
-_N_KNOWN = 8
 _N_EXPLAINED = 6
 
 
@@ -43,8 +39,8 @@ class ReviewSession:
     def _load_current_finder(self, is_rewritten: bool = False) -> None:
         path, finder = str(self._job.current_finder(self.ledger)), self.finder
         if is_rewritten or path != self._finder_path:
-            check_sums(path)
-            finder = SynonymFinder.load(path, mmap="r")
+            # Not mapped, since Windows would then not let the next refit replace the file.
+            finder = SynonymFinder.load(path)
         self.finder, self._finder_path = finder, path
 
     def start_job(self, refit: bool = False) -> None:
@@ -59,6 +55,9 @@ class ReviewSession:
     def status(self) -> View:
         return {
             "counts": self.ledger.counts(),
+            # These change with any decision, and with a new queue.
+            "events": self.ledger.n_events(),
+            "queue": self.ledger.note("queue"),
             "step": self._worker.step,
             "error": self._worker.error,
             "types": self._types,
@@ -68,33 +67,50 @@ class ReviewSession:
 
     def page(self, reviewer: str, **choices: str) -> View:
         entries, total = self.ledger.page(reviewer, **choices)
-        name = self.ledger.name_of(reviewer)
-        return {"items": [self._view(entry, name) for entry in entries], "total": total}
+        text = " ".join(choices.get("text", "").split())
+        named = self.kb.concepts_of(spelling_in(self.finder, text)) if text else ()
+        return {
+            "items": self._views(entries, reviewer),
+            "total": total,
+            "named": [concept_view(self.kb, concept.id) for concept in named],
+        }
 
     def suggest(self, reviewer: str, text: str, type: str = "") -> list[View]:
-        """Any string with each of its likeliest synonyms, as pairs that can be decided."""
-        name, finder = self.ledger.name_of(reviewer), self.finder
+        """Any string with its likeliest concepts and synonyms, as items that can be decided."""
+        finder = self.finder
         if type and type not in finder.kb.types:
             return []
-        term = spelling_in(finder, " ".join(text.split()))
-        found = finder.suggest(term, _N_SUGGESTIONS, type=type or None, with_known=False)
-        items = [Item.of(finder.kb, (term, other), probability) for other, probability in found]
-        self.ledger.add(items)
-        return [self._view(self.ledger.entry(item.id), name) for item in items]
+        self.ledger.add(items := suggested_items(self.kb, finder, self.ledger, text, type))
+        return self._views([self.ledger.entry(item.id) for item in items], reviewer)
 
-    def decide(self, reviewer: str, id_: str, verdict: str, dropped: list[str]) -> View:
+    def concepts(self, text: str) -> list[View]:
+        found = concepts_like(self.kb, self.finder, text)
+        return [concept_view(self.kb, id_) | {"term": term} for id_, term in found.items()]
+
+    def decide(
+        self,
+        reviewer: str,
+        id_: str,
+        verdict: str,
+        dropped: list[str],
+        concept: str,
+        types: list[str],
+    ) -> View:
         item = self.ledger.entry(id_).item
-        self.ledger.record([(reviewer, item, Answer.to(item, verdict, dropped))])
-        return self._view(self.ledger.entry(id_), self.ledger.name_of(reviewer))
+        answer = Answer.to(item, verdict, dropped)
+        if verdict == "accept":
+            answer = corrected(self.kb, item, answer, concept, types)
+        self.ledger.record([Decision(reviewer, item, answer)])
+        return self._views([self.ledger.entry(id_)], reviewer)[0]
 
-    def undo(self, reviewer: str) -> View:
-        return self._view(self.ledger.undo(reviewer), self.ledger.name_of(reviewer))
+    def undo(self, reviewer: str, id_: str) -> View:
+        return self._views([self.ledger.undo(reviewer, id_)], reviewer)[0]
 
     def details(self, id_: str) -> View:
         """The reasons for the first term against some others, and sentences that hold them."""
         item = self.ledger.entry(id_).item
         terms = (*item.known(self.kb)[:1], *item.terms)[: _N_EXPLAINED + 1]
-        reasons = [asdict(self.finder.explain(terms[0], other)) for other in terms[1:]]
+        reasons = [reasons_view(self.finder, terms[0], other) for other in terms[1:]]
         keys = list(map(tokenizer_of(self.finder).key, terms))
         sentences = [
             occurrences(text, term)
@@ -103,31 +119,22 @@ class ReviewSession:
         ]
         return {"explanations": reasons, "sentences": sentences}
 
-    def export(self, path: PathLike, format: str) -> ExportReport:
-        sets = accepted_sets(self.kb, self.ledger.outcomes())
-        return self.finder.export(path, sets, format=format)
+    def export(self, path: PathLike, format: str, whole: bool, one_way: bool) -> ExportReport:
+        """What the decisions have added to the revised terminology, or the `whole` of it."""
+        revision = self._revise()
+        synonyms = revision.kb if whole else revision.accepted_sets()
+        return export_synonyms(synonyms, path, format=format, one_way=one_way)
 
     def save_terminology(self, path: PathLike) -> int:
         """Returns how many proposals it left out, since nobody has accepted them."""
-        revised = revise(self.kb, self.ledger.outcomes(), self._proposals)
+        revised = self._revise().kb
         revised.without_proposals().save(path)
         return len(entries_of(revised).proposals)
 
-    def _view(self, entry: Entry, reviewer: str) -> View:
-        item, known, mine = entry.item, entry.item.known(self.kb), entry.answers.get(reviewer)
-        shown = (*known[:1], *item.terms)
-        # Each term is marked against the first, the first against the second, a lone one not.
-        first, second = shown[:2] if len(shown) > 1 else shown * 2
-        # Others' answers would sway a second opinion, so they show only afterwards.
-        is_open = entry.state == "disputed" or (mine is not None and mine.verdict != "skip")
-        others = {name: asdict(a) for name, a in entry.answers.items() if name != reviewer}
-        return asdict(item) | {
-            "id": item.id,
-            "kind": item.kind,
-            "known": known[:_N_KNOWN],
-            "n_known": len(known),
-            "pieces": [differences(term, second if term == first else first) for term in shown],
-            "mine": mine and asdict(mine),
-            "others": others if is_open else {},
-            "state": entry.state if is_open else "open",
-        }
+    def _revise(self) -> Revision:
+        return Revision(self.kb, self.ledger.outcomes(), self._proposals)
+
+    def _views(self, entries: list[Entry], reviewer: str) -> list[View]:
+        name = self.ledger.name_of(reviewer)
+        related = self.ledger.holding(term for entry in entries for term in entry.item.terms)
+        return [item_view(self.kb, entry, name, related) for entry in entries]

@@ -98,6 +98,9 @@ def _describe(
     if isinstance(ranker.scorer, PaperClassifier):
         corpus = "their sum, difference, product and cosine"
     types = ["|".join(ranker.kb.types_of(term)) for term in terms]
+    typed = (
+        f"both {types[0]}" if types[0] == types[1] else " and ".join(t or "no type" for t in types)
+    )
     counts = [
         f"{words} {n} time{'' if n == 1 else 's'}"
         for words, kind in (("one names the other", "aliases"), ("they stand close", "together"))
@@ -126,7 +129,7 @@ def _describe(
         "contrast": ("contrast", contrast),
         "abbreviation": ("abbreviation", "one spells the other's initials" if is_short else ""),
         "pinyin": ("pinyin", f"both read {min(sounds)}" if sounds_alike else ""),
-        "types": ("types", " and ".join(t or "no type" for t in types) if any(types) else ""),
+        "types": ("types", typed if any(types) else ""),
         "corpus": ("text", ", and ".join(counts)),
     }
     return {group: detail for group, detail in details.items() if detail[1]}

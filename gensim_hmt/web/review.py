@@ -9,6 +9,7 @@ from flask import Blueprint, Response, request
 from gensim_hmt.common.checks import one_of
 from gensim_hmt.common.scratch import scratch_folder
 from gensim_hmt.knowledge.formats.source import Source
+from gensim_hmt.review.agreement import agreement
 from gensim_hmt.review.sheet import read_sheet, write_sheet
 from gensim_hmt.service.review import ReviewSession
 from gensim_hmt.synonyms.export import SUFFIXES
@@ -38,18 +39,23 @@ def review_routes(session: ReviewSession) -> Blueprint:
     def suggest() -> Any:
         return session.suggest(field("reviewer", str), field("text", str), field("type", str, ""))
 
+    @routes.get("/concepts")
+    def concepts() -> Any:
+        return session.concepts(request.args.get("text", ""))
+
     @routes.post("/decide")
     def decide() -> Any:
         texts = field("reviewer", str), field("id", str), field("verdict", str)
-        return session.decide(*texts, field("dropped", list, []))
+        changes = field("dropped", list, []), field("concept", str, ""), field("types", list, [])
+        return session.decide(*texts, *changes)
 
     @routes.post("/undo")
     def undo() -> Any:
-        return session.undo(field("reviewer", str))
+        return session.undo(field("reviewer", str), field("id", str, ""))
 
     @routes.get("/agreement")
-    def agreement() -> Any:
-        return session.ledger.agreement()
+    def agreements() -> Any:
+        return agreement(session.ledger)
 
     @routes.post("/refit")
     def refit() -> Any:
@@ -66,7 +72,8 @@ def review_routes(session: ReviewSession) -> Blueprint:
                 what = "proposal(s) that nobody has accepted"
             else:
                 path = Path(folder, f"synonyms{SUFFIXES[format]}")
-                n_left_out = len(skipped := session.export(path, format).skipped)
+                whole, one_way = (request.args.get(name) == "1" for name in ("whole", "one_way"))
+                n_left_out = len(skipped := session.export(path, format, whole, one_way).skipped)
                 what = "term(s): " + "; ".join(f"{t[:40]!r}, as {why}" for t, why in skipped[:3])
             response = _attachment(path.name, path.read_bytes())
         if n_left_out:
@@ -77,11 +84,9 @@ def review_routes(session: ReviewSession) -> Blueprint:
     def upload() -> Any:
         request.max_content_length = MAX_UPLOAD_BYTES
         source = Source("The sheet", request.get_data())
-        return {
-            "changed": read_sheet(
-                session.ledger, session.kb, source, request.args.get("reviewer", "")
-            )
-        }
+        reviewer = request.args.get("reviewer", "")
+        changed, notes = read_sheet(session.ledger, session.kb, source, reviewer)
+        return {"changed": changed} | ({"notes": notes} if notes else {})
 
     return routes
 

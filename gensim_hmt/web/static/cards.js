@@ -12,13 +12,27 @@ export function row(item) {
     el("bdi", {}, marked(pieces)),
   ]);
   const more = item.pieces.length - N_LISTED;
+  const kind = item.earlier.length ? "seen before" : item.isSuggested ? "suggested" : item.kind;
   return [
     el("span", { class: "number" }, item.probability.toFixed(2)),
     el("span", { class: "terms" }, terms, more > 0 && ` and ${more} more`),
     item.mine
       ? el("span", { class: `badge ${item.mine.verdict}` }, VERDICTS[item.mine.verdict])
-      : el("span", { class: "quiet" }, item.isSuggested ? "suggested" : item.kind),
+      : el("span", { class: "quiet" }, kind),
   ];
+}
+
+const quoted = (terms) => terms.map((term) => `“${term}”`).join(", ");
+
+export const titleOf = (item) => [...item.known.slice(0, 1), ...item.terms].join(" = ");
+
+export function describe({ verdict, dropped, joins, types }) {
+  return [
+    VERDICTS[verdict],
+    dropped.length > 0 && `without ${quoted(dropped)}`,
+    joins && `under ${joins.name} (${joins.concept})`,
+    types && `as ${types.join(", ")}`,
+  ].filter(Boolean).join(" ");
 }
 
 function question(item) {
@@ -27,31 +41,64 @@ function question(item) {
   return item.terms.length > 1 ? "Do these name the concept?" : "Does this name the concept?";
 }
 
-function answer(name, { verdict, dropped }) {
-  return el("li", {}, `${name}: ${VERDICTS[verdict]}`, dropped.length > 0 && ` without ${dropped.join(", ")}`);
+// What accepting would do to the terminology.
+function effect(item, draft) {
+  const joins = draft.joins ?? item.joins;
+  if (!joins) {
+    if (item.kind === "term") return "Accepting adds it as a term, with no concept.";
+    return `Accepting makes them synonyms of each other${item.has_concepts ? ", and changes no concept" : ", with no concept"}.`;
+  }
+  const more = joins.n_terms - joins.terms.length;
+  return [
+    `Accepting puts ${quoted(item.joining.filter((term) => !draft.dropped.includes(term)))} under `,
+    el("b", {}, joins.name), joins.concept !== joins.name && ` (${joins.concept})`,
+    joins.terms.length > 1 && el("span", { class: "quiet others" }, `Also: ${joins.terms.slice(1).join("; ")}`, more > 0 && `; ${more} more`),
+  ];
 }
 
-export function card(item, dropped, toggle, isCalibrated) {
+export const typesOf = (item, draft) => draft.types ?? (draft.joins?.types.length ? draft.joins.types : item.types);
+
+// `draft` holds the changes that an acceptance would carry, and `edit` the ways to make them.
+export function card(item, draft, edit, isCalibrated) {
   const own = item.pieces.slice(-item.terms.length);
   const terms = item.terms.map((term, index) => {
-    const isDropped = dropped.includes(term);
-    const button = el("button", { onclick: () => toggle(index) },
+    const isDropped = draft.dropped.includes(term);
+    const button = el("button", { onclick: () => edit.toggle(index) },
       index < 9 && el("kbd", {}, String(index + 1)), isDropped ? " Keep" : " Drop");
     return el("li", {}, el(isDropped ? "del" : "bdi", {}, marked(own[index])), item.kind === "set" && button);
   });
   const measure = item.kind === "term" ? "Confidence" : isCalibrated ? "Probability" : "Score (no probability)";
-  const more = item.n_known - item.known.length;
-  const answers = Object.entries(item.others).map((entry) => answer(...entry));
+  const answers = [...(item.mine ? [["You", item.mine]] : []), ...Object.entries(item.others)];
+  const hasConcept = Boolean(draft.joins ?? item.joins);
   return el("div", {},
     el("h2", {}, question(item)),
-    el("p", { class: "quiet" }, [`${measure} ${item.probability.toFixed(2)}`, ...item.types].join(" · ")),
-    item.known.length > 0 && el("p", { class: "concept" },
-      el("b", {}, marked(item.pieces[0])), ` (${item.concept})`,
-      item.known.slice(1).map((term) => `; ${term}`), more > 0 && `; ${more} more`),
+    el("p", { class: "quiet" }, `${measure} ${item.probability.toFixed(2)}`),
     el("ul", { class: "asked" }, terms),
+    el("div", { class: "concept" },
+      el("p", { id: "effect" }, effect(item, draft)),
+      el("button", { id: "concept", onclick: edit.concept }, el("kbd", {}, "C"), hasConcept ? " Another concept" : " Pick a concept"),
+      el("p", { id: "types" }, `${hasConcept ? "The concept's type" : "Type"}: ${typesOf(item, draft).join(", ") || "none"}`),
+      el("button", { id: "retype", onclick: edit.types }, el("kbd", {}, "T"), " Correct the type"),
+      el("div", { id: "editor" })),
     item.evidence && el("p", {}, item.evidence),
-    el("ul", { class: "plain" }, item.mine && answer("You", item.mine), answers),
-    answers.length > 0 && el("p", {}, `Outcome: ${item.state}`));
+    item.earlier.map(({ terms: before, state }) => el("p", { class: "earlier" }, `Already ${state}: ${before.join(" = ")}`)),
+    el("ul", {}, answers.map(([name, answer]) => el("li", {}, `${name}: ${describe(answer)}`))),
+    Object.keys(item.others).length > 0 && el("p", {}, `Outcome: ${item.state}`));
+}
+
+// `done` gets the types, or null.
+export function typeEditor(types, known, done) {
+  const input = el("input", { list: "known-types", "aria-label": "Types", placeholder: "Part several with |" });
+  input.value = types.join(" | ");
+  const finish = () => done(input.value.split("|").map((name) => name.trim()).filter(Boolean));
+  input.onkeydown = (event) => {
+    event.stopPropagation();
+    if (event.isComposing) return;
+    if (event.key === "Enter") finish();
+    if (event.key === "Escape") done(null);
+  };
+  return el("div", { class: "bar" }, input, el("button", { onclick: finish }, "Use this"),
+    el("datalist", { id: "known-types" }, known.map((value) => el("option", { value }))));
 }
 
 function reasons(title, list) {

@@ -1,4 +1,4 @@
-// What both pages share. Users' text only ever becomes text nodes and attribute values.
+// What the pages share. Users' text only ever becomes text nodes and attribute values.
 
 export const byId = (id) => document.getElementById(id);
 
@@ -22,6 +22,10 @@ export function say(text, isError = false) {
   byId("message").classList.toggle("error", isError);
 }
 
+export function clearError() {
+  if (byId("message").classList.contains("error")) say("");
+}
+
 export async function send(path, body) {
   const type = body instanceof Blob ? "application/octet-stream" : "application/json";
   const options = body && {
@@ -38,6 +42,15 @@ export async function send(path, body) {
 }
 
 export const ask = async (path, body) => (await send(path, body)).json();
+
+// Has the browser save a response that is an attachment, and returns its name.
+export async function save(response) {
+  const name = response.headers.get("Content-Disposition").split('"')[1];
+  const href = URL.createObjectURL(await response.blob());
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+  return name;
+}
 
 export const query = (values) => new URLSearchParams(values).toString();
 
@@ -61,7 +74,7 @@ export function latest(work) {
 
 addEventListener("unhandledrejection", (event) => say(event.reason.message, true));
 ask("views").then((views) => {
-  for (const link of document.querySelectorAll("nav a")) {
-    link.hidden = !views.includes(link.pathname.slice(1));
-  }
+  const link = (view) => el("a", { href: `/${view}`, "aria-current": location.pathname === `/${view}` && "page" },
+    view[0].toUpperCase() + view.slice(1));
+  document.querySelector("nav").append(...views.map(link));
 });

@@ -1,15 +1,24 @@
 // The review page: the queue, the keys, and saving each decision before showing it.
-import { agreement, card, evidence, row } from "./cards.js";
-import { ask, byId, el, latest, query, say, send } from "./common.js";
+import { agreement, card, describe, evidence, row, titleOf, typeEditor, typesOf } from "./cards.js";
+import { ask, byId, clearError, el, latest, query, save, say, send } from "./common.js";
+import { pickConcept } from "./picker.js";
 
+const POLL_MS = 1500;
 const filters = byId("filters");
-const view = { items: [], place: 0, dropped: [], last: "", isCalibrated: true, step: "" };
+const view = { items: [], place: 0, last: "", choices: {}, isBrowsing: false };
+let status = { is_calibrated: true, types: [] };
+// Changes that wait for an acceptance, by item, and the items decided on this page.
+const drafts = new Map();
+let decided = [];
+
 const chosen = () => view.items[view.place];
-const choices = () => Object.fromEntries(new FormData(filters));
+const typedName = () => byId("reviewer").value.trim();
+const draftOf = (item) => drafts.get(item.id) ?? item.mine ?? { dropped: [] };
+// After a decision U takes that back. After a move by hand, it means the item in view.
+const toUndo = () => (view.isBrowsing && chosen()?.mine ? chosen() : decided.at(-1));
 
 function reviewer() {
-  const name = byId("reviewer").value.trim();
-  if (name) return name;
+  if (typedName()) return typedName();
   byId("reviewer").focus();
   throw new Error("Type your name under Reviewer first.");
 }
@@ -19,24 +28,35 @@ let turn = Promise.resolve();
 let nFailures = 0;
 function inTurn(action) {
   const before = nFailures;
-  turn = turn.then(() => before === nFailures && action()).catch((error) => {
+  turn = turn.then(() => {
+    if (before !== nFailures) return null;
+    clearError();
+    return action();
+  }).catch((error) => {
     nFailures += 1;
     say(error.message, true);
   });
 }
 
-function draw() {
-  const item = chosen();
-  byId("items").replaceChildren(...view.items.map((each, index) =>
-    el("li", { "aria-current": index === view.place && "true", onclick: () => inTurn(() => moveTo(index)) }, row(each))));
+function drawList() {
   const list = byId("items");
+  list.replaceChildren(...view.items.map((each, index) =>
+    el("li", { "aria-current": index === view.place && "true", onclick: () => inTurn(() => browse(index)) }, row(each))));
   const current = list.children[view.place];
   if (current) list.scrollTop = current.offsetTop - list.clientHeight / 2;
-  const end = view.items.length ? "That is the end of this queue." : "Nothing to review here.";
+}
+
+function draw() {
+  const item = chosen();
+  drawList();
+  const edit = { toggle: (index) => inTurn(() => toggle(index)), concept: () => inTurn(editConcept), types: () => inTurn(editTypes) };
+  const empty = status.step ? "The queue is being made." : "Nothing to review here. Try another queue, or fewer filters.";
   byId("item").replaceChildren(item
-    ? card(item, view.dropped, (index) => inTurn(() => toggle(index)), view.isCalibrated)
-    : el("p", {}, end));
+    ? card(item, draftOf(item), edit, status.is_calibrated)
+    : el("p", {}, view.items.length ? "That is the end of this queue." : empty));
   for (const name of ["accept", "reject", "skip"]) byId(name).disabled = !item;
+  byId("undo").disabled = !toUndo();
+  byId("undo").lastElementChild.textContent = toUndo() ? titleOf(toUndo()) : "";
 }
 
 const showDetails = latest(async () => {
@@ -45,104 +65,183 @@ const showDetails = latest(async () => {
   if (item && item.id === chosen()?.id) byId("details").replaceChildren(evidence(details));
 });
 
-async function moveTo(place) {
-  if (place >= view.items.length - 1 && view.last) await fetchPage(view.last);
-  view.place = Math.max(0, Math.min(place, view.items.length));
-  view.dropped = chosen()?.mine?.dropped ?? [];
+async function moveTo(place, isBrowsing = false) {
+  if (place >= view.items.length - 1 && view.last) view.items = joined(view.items, await fetchPage(view.last));
+  Object.assign(view, { place: Math.max(0, Math.min(place, view.items.length)), isBrowsing });
   byId("details").replaceChildren();
   draw();
   showDetails();
 }
 
-function append(items) {
-  const ids = new Set(view.items.map((item) => item.id));
-  view.items.push(...items.filter((item) => !ids.has(item.id)));
+const browse = (place) => moveTo(place, true);
+
+function joined(items, more) {
+  const ids = new Set(items.map((item) => item.id));
+  return [...items, ...more.filter((item) => !ids.has(item.id))];
+}
+
+async function askPage(after) {
+  const { choices } = view;
+  const page = await ask(`review/items?${query({ ...choices, reviewer: typedName() || "(nobody)", after })}`);
+  if (choices !== view.choices) return page;
+  byId("total").textContent = `${page.total.toLocaleString()} in this queue`;
+  byId("named").hidden = !page.named.length;
+  byId("named").textContent = `The terminology has this under ${page.named.map(({ name, concept }) => `${name} (${concept})`).join(" and ")}.`;
+  return page;
 }
 
 async function fetchPage(after) {
-  const name = byId("reviewer").value.trim() || "(nobody)";
-  const page = await ask(`review/items?${query({ ...choices(), reviewer: name, after })}`);
-  if (!after) view.items = [];
-  append(page.items);
-  view.last = page.items.at(-1)?.id ?? "";
-  if (!after) byId("total").textContent = `${page.total.toLocaleString()} in this queue`;
-  return name;
+  const { items } = await askPage(after);
+  view.last = items.at(-1)?.id ?? "";
+  return items;
+}
+
+async function fetchQueue() {
+  const { text, type } = view.choices;
+  const [queued, suggested] = await Promise.all([
+    fetchPage(""),
+    text?.trim() ? ask("review/suggest", { reviewer: typedName() || "(nobody)", text, type }) : [],
+  ]);
+  return joined(queued, suggested.map((item) => ({ ...item, isSuggested: true })));
 }
 
 async function reload() {
-  const name = await fetchPage("");
-  const { text, type } = choices();
-  if (text.trim()) {
-    const suggested = await ask("review/suggest", { reviewer: name, text, type });
-    append(suggested.map((item) => ({ ...item, isSuggested: true })));
-  }
-  await moveTo(0);
+  view.choices = Object.fromEntries([...new FormData(filters)].filter(([, value]) => value));
+  history.replaceState(null, "", `#${query(view.choices)}`);
+  view.items = await fetchQueue();
+  await browse(0);
+}
+
+// A new queue must not take the place of an item that is being read.
+async function renew() {
+  const item = chosen();
+  if (!item) return reload();
+  view.items = joined([item], await fetchQueue());
+  view.place = 0;
+  return drawList();
 }
 
 async function decide(verdict) {
   const item = chosen();
   if (!item) return;
-  const body = { reviewer: reviewer(), id: item.id, verdict, dropped: view.dropped };
-  view.items[view.place] = await ask("review/decide", body);
-  say(`Saved: ${verdict} ${item.terms.join(" | ")}`);
+  const { dropped, joins, types } = draftOf(item);
+  const saved = await ask("review/decide", { reviewer: reviewer(), id: item.id, verdict, dropped, concept: joins?.concept, types });
+  drafts.delete(item.id);
+  view.items[view.place] = saved;
+  decided.push(saved);
+  say(`Saved: ${titleOf(item)} ${describe(saved.mine)}`);
   showStatus();
   await moveTo(view.place + 1);
 }
 
 async function undo() {
-  const item = await ask("review/undo", { reviewer: reviewer() });
+  if (!toUndo()) throw new Error("There is nothing to undo here. Earlier decisions are in the queue “Decided by me”.");
+  const item = await ask("review/undo", { reviewer: reviewer(), id: toUndo().id });
+  const step = decided.findLastIndex((each) => each.id === item.id);
+  if (step >= 0) decided.splice(step, 1);
+  drafts.delete(item.id);
   const found = view.items.findIndex((each) => each.id === item.id);
   const place = found < 0 ? view.place : found;
   view.items.splice(place, found < 0 ? 0 : 1, item);
-  say(`Undone: ${item.terms.join(" | ")}`);
+  say(`Undone: ${titleOf(item)}`);
   showStatus();
-  await moveTo(place);
+  await moveTo(place, !decided.length);
 }
 
-function toggle(index) {
-  const term = chosen()?.kind === "set" ? chosen().terms[index] : undefined;
-  if (term === undefined) return;
-  const others = view.dropped.filter((each) => each !== term);
-  view.dropped = others.length < view.dropped.length ? others : [...others, term];
-  say(view.dropped.length ? "Press A to accept the rest." : "");
+function amend(item, changes) {
+  if (changes) {
+    drafts.set(item.id, { ...draftOf(item), ...changes });
+    say("Press A to accept it like this.");
+  }
   draw();
 }
 
+function toggle(index) {
+  const item = chosen();
+  const term = item?.kind === "set" ? item.terms[index] : undefined;
+  if (term === undefined) return;
+  const { dropped } = draftOf(item);
+  amend(item, { dropped: dropped.includes(term) ? dropped.filter((each) => each !== term) : [...dropped, term] });
+}
+
+function editConcept() {
+  const item = chosen();
+  if (!item) return;
+  const search = async (text) => (await ask(`review/concepts?${query({ text })}`)).filter(({ concept }) => !item.terms.includes(concept));
+  pickConcept(byId("editor"), item.joining[0], search, (joins) => amend(item, joins && { joins }));
+}
+
+function editTypes() {
+  const item = chosen();
+  if (!item) return;
+  const done = (types) => amend(item, types && { types: types.length ? types : undefined });
+  byId("editor").replaceChildren(typeEditor(typesOf(item, draftOf(item)), status.types, done));
+  byId("editor").querySelector("input").select();
+}
+
+const showTotal = latest(() => askPage(""));
+
+let lostTouch = "";
 const showStatus = latest(async () => {
-  const status = await ask("review/status");
+  const before = status;
+  status = await ask("review/status").catch((error) => {
+    lostTouch = `Error: ${error.message}`;
+    throw error;
+  });
+  if (lostTouch && byId("message").textContent === lostTouch) say("");
+  lostTouch = "";
   byId("counts").textContent = Object.entries(status.counts)
     .map(([state, count]) => `${count.toLocaleString()} ${state}`).join(" · ");
   const types = filters.elements.type;
-  if (types.length === 1) types.append(...status.types.map((name) => el("option", { value: name }, name)));
+  const listed = new Set([...types.options].map((option) => option.value));
+  types.append(...status.types.filter((name) => !listed.has(name)).map((name) => el("option", { value: name }, name)));
   const done = status.refitted && `The refitted finder is in use, and saved as ${status.refitted}.`;
   byId("job").textContent = status.error ? `Error: ${status.error}` : status.step ? `${status.step}…` : done;
   byId("refit").disabled = Boolean(status.step);
-  // A new queue must not take the place of an item that is being read.
-  if (view.step && view.step !== status.step) inTurn(() => chosen() || reload());
-  const isChanged = view.isCalibrated !== status.is_calibrated;
-  Object.assign(view, { step: status.step, isCalibrated: status.is_calibrated });
-  if (isChanged) draw();
-  if (byId("agreement").open) {
-    byId("agreement").lastElementChild.replaceChildren(agreement(await ask("review/agreement")));
-  }
+  if (before.is_calibrated !== status.is_calibrated) draw();
+  if (!before.counts) return;
+  if (before.queue !== status.queue || (before.step && !status.step)) inTurn(renew);
+  else if (before.events !== status.events) showTotal();
+  if (before.events !== status.events) showAgreement();
 });
 
+const showAgreement = latest(async () => {
+  if (byId("agreement").open) byId("agreement").lastElementChild.replaceChildren(agreement(await ask("review/agreement")));
+});
+
+function offerOptions() {
+  const format = byId("format").value;
+  byId("whole").parentElement.hidden = ["terminology", "sheet"].includes(format);
+  byId("one_way").parentElement.hidden = format !== "solr";
+}
+
 async function download() {
-  const response = await send(`review/download/${byId("format").value}`);
-  const name = response.headers.get("Content-Disposition").split('"')[1];
-  const href = URL.createObjectURL(await response.blob());
-  el("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60000);
-  say(`Downloaded ${name}. ${decodeURIComponent(response.headers.get("X-Left-Out") ?? "")}`);
+  const options = ["whole", "one_way"].filter((id) => byId(id).checked && !byId(id).parentElement.hidden);
+  const response = await send(`review/download/${byId("format").value}?${query(options.map((id) => [id, 1]))}`);
+  say(`Downloaded ${await save(response)}. ${decodeURIComponent(response.headers.get("X-Left-Out") ?? "")}`);
 }
 
 async function upload() {
-  const file = new Blob([await byId("upload").files[0].arrayBuffer()]);
+  const [picked] = byId("upload").files;
+  if (!picked) return;
+  const file = new Blob([await picked.arrayBuffer()]);
   byId("upload").value = "";
-  const { changed } = await ask(`review/sheet?${query({ reviewer: reviewer() })}`, file);
-  say(`Imported ${changed} new or changed decision(s).`);
+  const { changed, notes = [] } = await ask(`review/sheet?${query({ reviewer: reviewer() })}`, file);
+  say([`Imported ${changed} new or changed decision(s).`, ...notes].join(" "));
+  decided = [];
   showStatus();
   await reload();
+}
+
+function followAddress() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const type = given.get("type");
+  if (type && !status.types.includes(type)) filters.elements.type.append(el("option", { value: type }, type));
+  for (const field of filters.elements) {
+    field.value = given.get(field.name) ?? "";
+    if (field.selectedIndex < 0) field.selectedIndex = 0;
+  }
+  inTurn(reload);
 }
 
 const KEYS = {
@@ -150,24 +249,31 @@ const KEYS = {
   r: () => decide("reject"),
   s: () => decide("skip"),
   u: undo,
-  j: () => moveTo(view.place + 1),
-  k: () => moveTo(view.place - 1),
+  c: editConcept,
+  t: editTypes,
+  j: () => browse(view.place + 1),
+  k: () => browse(view.place - 1),
 };
 
+let nOpening = 0;
 addEventListener("keydown", (event) => {
-  const key = event.key.toLowerCase();
+  const key = event.key?.toLowerCase();
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (event.target.matches("input:not([type=file]), select")) {
+  if (event.target.matches("input:not([type=file], [type=checkbox]), select")) {
     if (key === "enter" || key === "escape") event.target.blur();
     return;
   }
-  // A key that is held down would decide items unread.
-  if (event.repeat && !"jk".includes(key)) return;
+  // A key that is held down, or meant for a box that has yet to open, would decide items unread.
+  if ((event.repeat && !"jk".includes(key)) || nOpening) return;
   if (key === "/") filters.elements.text.select();
   else if (/^[1-9]$/.test(key)) inTurn(() => toggle(key - 1));
   else if (Object.hasOwn(KEYS, key)) inTurn(KEYS[key]);
   else return;
   event.preventDefault();
+  if (key === "c" || key === "t") {
+    nOpening += 1;
+    turn.then(() => nOpening--);
+  }
 });
 
 for (const [id, key] of Object.entries({ accept: "a", reject: "r", skip: "s", undo: "u" })) {
@@ -182,12 +288,20 @@ byId("reviewer").value = localStorage.getItem("reviewer") ?? "";
 byId("reviewer").onchange = (event) => {
   localStorage.setItem("reviewer", event.target.value);
   say("");
-  inTurn(reload);
+  inTurn(() => {
+    decided = [];
+    drafts.clear();
+    return reload();
+  });
 };
-byId("download").onclick = download;
+byId("format").onchange = offerOptions;
+byId("download").onclick = () => inTurn(download);
 byId("upload").onchange = () => inTurn(upload);
-byId("refit").onclick = () => ask("review/refit", {}).then(showStatus);
-byId("agreement").ontoggle = showStatus;
-setInterval(() => view.step && showStatus(), 1000);
-if (!byId("reviewer").value) byId("reviewer").focus();
-showStatus().then(() => inTurn(reload));
+byId("refit").onclick = () => inTurn(() => ask("review/refit", {}).then(showStatus));
+byId("agreement").ontoggle = showAgreement;
+addEventListener("hashchange", followAddress);
+setInterval(() => document.hidden || showStatus(), POLL_MS);
+if (!typedName()) byId("reviewer").focus();
+offerOptions();
+showStatus();
+followAddress();

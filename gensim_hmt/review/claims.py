@@ -1,0 +1,94 @@
+"""What an item asks about concepts, whatever terms it was put in.
+
+"tiny jaw = Micrognathia", "tiny jaw = Small jaw" and "tiny jaw names HP:0000347" make one claim.
+"""
+
+import reprlib
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import combinations
+
+from gensim_hmt.common.errors import InputError
+from gensim_hmt.knowledge.base import KnowledgeBase
+from gensim_hmt.knowledge.proposals import Proposal
+from gensim_hmt.knowledge.rows import clean_labels
+from gensim_hmt.review.items import MAX_NAME_LENGTH, Answer, Item, fold
+
+Claims = dict[Proposal, Proposal]  # under the form that all wordings of a claim share
+
+
+def placed(kb: KnowledgeBase, item: Item) -> Item:
+    """As a question about a concept, if its terms have just one and some are not yet in it."""
+    if item.concept:
+        return item
+    ids = {concept.id for term in item.terms for concept in kb.concepts_of(term)}
+    free = tuple(term for term in item.terms if not kb.concepts_of(term))
+    return replace(item, terms=free, concept=ids.pop()) if len(ids) == 1 and free else item
+
+
+def accepted(kb: KnowledgeBase, item: Item, answer: Answer) -> Item:
+    """What an acceptance leaves of an item, and the concept that it joins."""
+    item = placed(kb, item)
+    terms = answer.kept(item)
+    if answer.concept and not item.concept:
+        terms = joining(kb, terms)
+    return replace(item, terms=terms, concept=answer.concept or item.concept)
+
+
+def joining(kb: KnowledgeBase, terms: tuple[str, ...]) -> tuple[str, ...]:
+    """Those of some loose terms that go to a concept which a reviewer picks."""
+    return tuple(term for term in terms if not kb.concepts_of(term)) or terms[:1]
+
+
+def claims_of(kb: KnowledgeBase, item: Item) -> Claims:
+    item = placed(kb, item)
+    if item.concept in kb.concepts:
+        return {(claim := Proposal(term, item.concept)): claim for term in item.terms}
+    if item.concept:  # an unlinked term
+        pairs = ((term, item.concept) for term in item.terms)
+        return {Proposal.of_pair(*pair): Proposal(*pair) for pair in pairs}
+    if len(item.terms) == 1:
+        return {(claim := Proposal(item.terms[0])): claim}
+    return {Proposal.of_pair(a, b): Proposal(a, same_as=b) for a, b in combinations(item.terms, 2)}
+
+
+def corrected(
+    kb: KnowledgeBase, item: Item, answer: Answer, concept: str, types: Iterable[str]
+) -> Answer:
+    """`answer` with a concept and types, where they differ from the item's own."""
+    own = placed(kb, item).concept
+    id_ = own if concept.strip() in ("", own) else _concept_named(kb, concept.strip())
+    if id_ != own and id_ in item.terms and id_ not in kb.concepts:
+        raise InputError(f"{id_!r} is itself in question. Name another concept, or none.")
+    return replace(answer, concept=id_ * (id_ != own), types=_other_types(kb, item, types))
+
+
+def _other_types(kb: KnowledgeBase, item: Item, types: Iterable[str]) -> tuple[str, ...]:
+    labels = set(clean_labels("|".join(types)))
+    if not labels or labels == set(item.types):
+        return ()
+    spelling = {fold(name): name for name in (*kb.types, *item.types)}
+    for name in labels:
+        if fold(name) not in spelling and (len(name) > MAX_NAME_LENGTH or not name.isprintable()):
+            raise InputError(
+                f"A type is a name of at most {MAX_NAME_LENGTH} characters, "
+                f"not {reprlib.repr(name)}."
+            )
+    labels = {spelling.get(fold(name), name) for name in labels}
+    return () if labels == set(item.types) else tuple(sorted(labels))
+
+
+def _concept_named(kb: KnowledgeBase, text: str) -> str:
+    """By its id or one of its terms, as spelled or else in any letter case."""
+    if text in kb.concepts:
+        return text
+    wanted = text.casefold()
+    terms = [text] if text in kb else [term for term in kb if term.casefold() == wanted]
+    ids = [id_ for id_ in kb.concepts if id_.casefold() == wanted] if not terms else []
+    for term in terms:
+        ids += [concept.id for concept in kb.concepts_of(term)] or [term]
+    if not ids:
+        raise InputError(f"No concept has the id or name {reprlib.repr(text)}.")
+    if len(set(ids)) > 1:
+        raise InputError(f"{text!r} names several concepts: {reprlib.repr(ids)}. Give one id.")
+    return ids[0]

@@ -1,0 +1,62 @@
+"""The explorer's routes."""
+
+import pytest
+from workbench import HOSTILE, save_index
+
+from gensim_hmt import FacetDoc2Vec
+from gensim_hmt.facets.explorer import Explorer
+from gensim_hmt.web.server import make_app
+
+NEAREST = "/api/explore/nearest"
+
+
+@pytest.fixture(scope="module")
+def index_file(tmp_path_factory):
+    return save_index(tmp_path_factory.mktemp("index") / "index.hmt")
+
+
+@pytest.fixture(scope="module")
+def docs(index_file):
+    return FacetDoc2Vec.load(index_file)
+
+
+@pytest.fixture(scope="module")
+def http(docs):
+    return make_app(None, Explorer(docs)).test_client()
+
+
+@pytest.mark.parametrize("weights", [{}, {"drug": 1}, {"disease": 1, "drug": -0.5}])
+def test_hits_are_the_librarys_and_their_shares_add_up(http, docs, weights):
+    hits = http.post(NEAREST, json={"tag": "gout/insulin", "weights": weights}).json["hits"]
+    expected = docs.most_similar("gout/insulin", weights or None)
+    assert [hit["similarity"] for hit in hits] == pytest.approx([s for _, s in expected], abs=1e-5)
+    for hit in hits:
+        assert sum(hit["shares"]) == pytest.approx(hit["similarity"], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "text", [f"😀 {HOSTILE} Podagra!", "用胰岛素，治哮喘", "A ﬁne lung disease (LD): LD, gout"]
+)
+def test_tokens_spell_the_text(http, text):
+    view = http.post(NEAREST, json={"text": text}).json["query"]
+    assert "".join(before + own for before, own, *_ in view["tokens"]) + view["rest"] == text
+    assert ["disease"] in [token[4] for token in view["tokens"]]
+    assert max(token[5] for token in view["tokens"]) == 1
+
+
+def test_the_map_follows_the_facet(http):
+    def gap(facet, first, second):
+        points = http.post("/api/explore/map", json={"facet": facet}).json["points"]
+        places = {tag: complex(x, y) for tag, _, x, y in points}
+        return abs(places[first] - places[second])
+
+    same_drug, same_disease = ("gout/insulin", "asthma/insulin"), ("gout/insulin", "gout/aspirin")
+    assert gap("drug", *same_drug) < gap("drug", *same_disease)
+    assert gap("disease", *same_drug) > gap("disease", *same_disease)
+
+
+def test_an_index_that_is_left_with_no_vectors_opens(index_file):
+    docs = FacetDoc2Vec.load(index_file)
+    docs.remove_documents(set(docs.texts) - {"empty"})
+    http = make_app(None, Explorer(docs)).test_client()
+    assert http.get("/api/explore/about").json["first"] == "empty"
