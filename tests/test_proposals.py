@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 import toy
 from click.testing import CliRunner
-from test_review import Client
+from reviewing import Client
 
 from gensim_hmt import (
     ConceptLinker,

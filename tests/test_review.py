@@ -1,6 +1,5 @@
 """The review's routes, through Flask's test client."""
 
-import csv
 import io
 import shutil
 import sqlite3
@@ -11,17 +10,17 @@ import pytest
 from clinic import HIDDEN, INCOMPLETE, KB, TEXTS
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reviewing import Client, as_csv
 from sklearn.metrics import cohen_kappa_score
 from workbench import wait_for_job
 
-from gensim_hmt import HMTError, KnowledgeBase
+from gensim_hmt import HMTError
 from gensim_hmt.knowledge.formats.source import Source
 from gensim_hmt.review.items import Answer, Item
 from gensim_hmt.review.job import ReviewJob
 from gensim_hmt.review.ledger import Decision, Ledger
 from gensim_hmt.review.sheet import read_sheet, write_sheet
 from gensim_hmt.service.review import ReviewSession
-from gensim_hmt.web.server import make_app
 
 FIXTURES = Path(__file__).parent / "fixtures"
 PROPOSALS = """term,type,same_as,status,confidence,method,evidence
@@ -30,40 +29,6 @@ lumbago,,sore back,proposed,,pattern,also known as
 eye pain,sign,,given,,,
 """
 TRIO = HIDDEN[0]
-
-
-class Client:
-    def __init__(self, job):
-        self.job, self.session = job, ReviewSession(job)
-        self.http = make_app(self.session, None).test_client()
-
-    def get(self, path, **values):
-        return self.http.get(f"/api/review/{path}", query_string=values)
-
-    def post(self, path, **body):
-        return self.http.post(f"/api/review/{path}", json=body)
-
-    def items(self, reviewer="ann", **choices):
-        return self.get("items", reviewer=reviewer, **choices).json["items"]
-
-    def item(self, term):
-        return next(item for item in self.items("nobody", text=term) if term in item["terms"])
-
-    def decide(self, term, verdict, reviewer="ann", dropped=()):
-        id_ = self.item(term)["id"]
-        return self.post("decide", reviewer=reviewer, id=id_, verdict=verdict, dropped=dropped)
-
-    def terminology(self, folder):
-        (path := folder / "revised.tsv").write_bytes(self.get("download/terminology").data)
-        return KnowledgeBase.load(path)
-
-    def sheet(self):
-        return list(
-            csv.DictReader(io.StringIO(self.get("download/sheet").data.decode("utf-8-sig")))
-        )
-
-    def upload(self, data):
-        return self.http.post("/api/review/sheet?reviewer=uploader", data=data)
 
 
 @pytest.fixture(scope="module")
@@ -196,13 +161,6 @@ def test_a_failed_job_is_reported(mined, tmp_path):
     status = wait_for_job(session.status)
     assert "not valid utf-8" in status["error"]
     assert status["counts"]["open"]
-
-
-def as_csv(rows, encoding="utf-8", above="", **dialect):
-    text = io.StringIO(above)
-    text.seek(len(above))
-    csv.writer(text, **dialect).writerows([rows[0], *(row.values() for row in rows)])
-    return text.getvalue().encode(encoding)
 
 
 def as_workbook(rows):

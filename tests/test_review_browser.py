@@ -2,6 +2,7 @@
 
 import pytest
 from clinic import HIDDEN, TEXTS
+from selenium.webdriver import Keys
 from workbench import HOSTILE, serving
 
 
@@ -49,8 +50,9 @@ def test_search_drop_and_download(page, server, downloads):
     page.press("2")
     page.until(lambda: page.texts("del"))
     (dropped,) = page.texts("del")
+    page.press("jk")
     page.press("a")
-    page.shows("#message", "Saved")
+    page.shows("#message", f"without “{dropped}”")
     assert answers(server, "bob") == [{"verdict": "accept", "dropped": [dropped]}]
     page.find("#download").click()
     page.until((downloads / "synonyms.txt").exists)
@@ -85,3 +87,72 @@ def test_a_decision_that_is_not_saved_is_not_shown(page, server):
     page.press("a")
     page.shows("#message", "Error: Type your name")
     assert page.texts(".badge") == []
+    page.find("#reviewer").send_keys(Keys.ESCAPE)
+    page.press("j")
+    page.until(lambda: page.texts("#message") == [""])
+
+
+def test_a_term_goes_to_a_picked_concept_and_type(page, server):
+    open_review(page, server, "fay")
+    page.press("/aching kidney pain\n")
+    page.shows("#effect", "“aching kidney pain” under")
+    page.press("c")
+    page.until(lambda: page.texts(".picker li"))
+    page.press("liver cyst\n")
+    page.shows("#effect", "(C9)")
+    page.press("t")
+    page.until(lambda: page.texts("#editor input"))
+    page.press("drug\n")
+    page.shows("#types", "drug")
+    page.press("a")
+    page.shows("#message", "(C9) as drug")
+    (answer,) = answers(server, "fay")
+    assert (answer["joins"]["concept"], answer["types"]) == ("C9", ["drug"])
+
+
+def test_undo_takes_back_the_item_that_it_names(page, server):
+    open_review(page, server, "gil")
+    page.press("aarkkka")
+    page.until(lambda: len(page.texts(".badge")) == 3 and "✓" in page.texts("#message")[0])
+    page.press("uu")  # the repeated answer, and then the rejection
+    page.until(lambda: page.texts(".badge") == ["✓ accepted"] * 2)
+    page.press("kku")
+    page.until(lambda: len(page.texts(".badge")) == 1)
+    assert page.texts("#items li:nth-child(2) .badge") == ["✓ accepted"]
+
+
+def test_counts_follow_colleagues_and_filters_outlast_a_reload(page, server):
+    open_review(page, server, "hal")
+    page.choose("[name=queue]", "unseen")
+    page.choose("[name=type]", "sign")
+    page.until(lambda: "type=sign" in page.driver.current_url)
+    page.driver.refresh()
+    unseen = server.ask("review/items?reviewer=hal&queue=unseen&type=sign")
+    page.shows("#total", f"{unseen['total']} in this queue")
+    assert [page.find(f"[name={n}]").get_attribute("value") for n in ("queue", "type")] == [
+        "unseen",
+        "sign",
+    ]
+    body = {"reviewer": "ida", "id": unseen["items"][-1]["id"], "verdict": "reject"}
+    server.ask("review/decide", body)
+    page.shows("#total", f"{unseen['total'] - 1} in this queue")
+    page.shows("#counts", f"{server.ask('review/status')['counts']['rejected']} rejected")
+
+
+def test_a_refit_brings_its_queue_and_keeps_the_open_item(page, server):
+    open_review(page, server, "jo")
+    page.press("aj")
+    page.shows("#items li:nth-child(3)[aria-current]", "=")
+    reading = page.texts(".asked")
+    page.find("#refit").click()
+    page.shows("#job", "refitted finder is in use")
+    page.until(lambda: page.texts(".badge") == [])
+    assert page.texts(".asked") == reading
+
+
+def test_a_phone_needs_no_sideways_scrolling(page, server):
+    open_review(page, server, "kim")
+    page.press("a")
+    page.shows("#undo", "=")
+    page.until(lambda: page.texts("#details h3"))
+    assert page.fits_a_phone()
