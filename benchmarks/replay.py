@@ -35,8 +35,8 @@ def answer(item: Item, set_of: dict[str, str]) -> Answer | None:
         return None
     best, n = Counter(filter(None, labels)).most_common(1)[0]
     if n < 2 or item.concept:
-        return Answer.to(item, "reject")
-    return Answer.to(item, "accept", [t for t in item.terms if set_of.get(t) != best])
+        return Answer("reject")
+    return Answer("accept", tuple(sorted(t for t in item.terms if set_of.get(t) != best)))
 
 
 def replay(data: Path, language: str, folder: str) -> None:

@@ -226,7 +226,7 @@ WORDS = st.text("ab|=,;'\"+ 痛", min_size=1, max_size=6).map(lambda s: " ".join
 def test_any_terms_survive_the_sheet(tmp_path_factory, terms):
     item = Item(tuple(f"{term}{n}" for n, term in enumerate(terms)), 0.5)
     first, second = (Ledger(tmp_path_factory.mktemp("sheet") / "d.db") for _ in range(2))
-    first.record([Decision("-ann", item, answer := Answer.to(item, "accept", item.terms[:1]))])
+    first.record([Decision("-ann", item, answer := Answer("accept", item.terms[:1]))])
     second.propose([item])
     read_sheet(second, KB, Source("sheet", "".join(write_sheet(first, KB)).encode()), "bob")
     assert second.entry(item.id).answers == {"-ann": answer}

@@ -109,6 +109,14 @@ def test_another_concept_and_type_are_picked(client, tmp_path):
     assert "No concept has the id or name 'C999'" in error
 
 
+def test_one_term_of_a_loose_pair_goes_to_a_concept(client, tmp_path):
+    item = only(client, "blarg", "pair")
+    assert "Too few" in answer(client, item, "accept", dropped=["lumbago"])["error"]
+    answer(client, item, "accept", concept="C2", dropped=["lumbago"])
+    assert rules(client) == [{*KB.concepts["C2"].terms, "blarg"}]
+    assert client.upload(as_csv(client.sheet())).json == {"changed": 0}
+
+
 def test_a_later_rejection_leaves_every_download(client, tmp_path):
     def holding(term):
         formats = ("solr", "jieba", "tsv", "jsonl", "sssom", "skos", "terminology")

@@ -4,15 +4,16 @@
 """
 
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from gensim_hmt.common.checks import one_of
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.knowledge.proposals import Proposal
 from gensim_hmt.knowledge.rows import clean_labels
-from gensim_hmt.review.items import MAX_NAME_LENGTH, Answer, Item, fold
+from gensim_hmt.review.items import MAX_NAME_LENGTH, VERDICTS, Answer, Item, fold
 
 Claims = dict[Proposal, Proposal]  # under the form that all wordings of a claim share
 
@@ -52,15 +53,35 @@ def claims_of(kb: KnowledgeBase, item: Item) -> Claims:
     return {Proposal.of_pair(a, b): Proposal(a, same_as=b) for a, b in combinations(item.terms, 2)}
 
 
-def corrected(
-    kb: KnowledgeBase, item: Item, answer: Answer, concept: str, types: Iterable[str]
+def answer_to(
+    kb: KnowledgeBase,
+    item: Item,
+    verdict: str,
+    dropped: Sequence[str] = (),
+    concept: str = "",
+    types: Iterable[str] = (),
 ) -> Answer:
-    """`answer` with a concept and types, where they differ from the item's own."""
+    """A checked answer. Only an acceptance carries changes."""
+    if one_of("The decision", verdict, VERDICTS) != "accept":
+        return Answer(verdict)
+    if strangers := [term for term in dropped if term not in item.terms]:
+        raise InputError(f"{strangers[0]!r} cannot be dropped: it is not among {item.terms}.")
+    answer = Answer(verdict, tuple(sorted(set(dropped))), *corrections(kb, item, concept, types))
+    left = accepted(kb, item, answer)
+    if dropped and len(left.terms) + bool(left.concept) < 2:
+        raise InputError("Too few terms would be left. Reject the item, or drop fewer.")
+    return answer
+
+
+def corrections(
+    kb: KnowledgeBase, item: Item, concept: str, types: Iterable[str]
+) -> tuple[str, tuple[str, ...]]:
+    """The concept's id and the types, each if it differs from the item's own."""
     own = placed(kb, item).concept
     id_ = own if concept.strip() in ("", own) else _concept_named(kb, concept.strip())
     if id_ != own and id_ in item.terms and id_ not in kb.concepts:
         raise InputError(f"{id_!r} is itself in question. Name another concept, or none.")
-    return replace(answer, concept=id_ * (id_ != own), types=_other_types(kb, item, types))
+    return id_ * (id_ != own), _other_types(kb, item, types)
 
 
 def _other_types(kb: KnowledgeBase, item: Item, types: Iterable[str]) -> tuple[str, ...]:

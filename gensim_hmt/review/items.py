@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
-from gensim_hmt.common.checks import one_of
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.knowledge.base import KnowledgeBase
@@ -75,17 +74,6 @@ class Answer:
     dropped: tuple[str, ...] = ()
     concept: str = ""
     types: tuple[str, ...] = ()
-
-    @classmethod
-    def to(cls, item: Item, verdict: str, dropped: Iterable[str] = ()) -> Self:
-        one_of("The decision", verdict, VERDICTS)
-        given = list(dropped) if verdict == "accept" else []
-        if strangers := [term for term in given if term not in item.terms]:
-            raise InputError(f"{strangers[0]!r} cannot be dropped: it is not among {item.terms}.")
-        ordered = tuple(sorted(set(given)))
-        if ordered and len(item.terms) - len(ordered) + bool(item.concept) < 2:
-            raise InputError("Too few terms would be left. Reject the item, or drop fewer.")
-        return cls(verdict, ordered)
 
     def kept(self, item: Item) -> tuple[str, ...]:
         return tuple(term for term in item.terms if term not in self.dropped)

@@ -13,7 +13,7 @@ from gensim_hmt.common.spreadsheet import tsv_row
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.knowledge.formats.named_columns import read_records
 from gensim_hmt.knowledge.formats.source import Source
-from gensim_hmt.review.claims import corrected, placed
+from gensim_hmt.review.claims import answer_to, corrections, placed
 from gensim_hmt.review.items import Answer, Item, check_name, fold, terms_of_concept
 from gensim_hmt.review.ledger import Decision, Entry, Event, Ledger
 
@@ -71,12 +71,11 @@ def read_sheet(ledger: Ledger, kb: KnowledgeBase, source: Source, reviewer: str)
         try:
             if not row["decision"] and not row.get("dropped"):
                 if entry:
-                    _correct(row, kb, entry.item, Answer(""))
+                    _read_corrections(row, kb, entry.item)
                 continue
             item = entry.item if entry else _rebuild(row, kb)
-            name, answer = check_name(row.get("reviewer") or reviewer), _read_answer(row, item)
-            answer, (checksum, version) = _correct(row, kb, item, answer), _read_stamp(row)
-            history = histories.get(item.id, [])
+            name, answer = check_name(row.get("reviewer") or reviewer), _read_answer(row, kb, item)
+            (checksum, version), history = _read_stamp(row), histories.get(item.id, [])
             if checksum == _checksum(name, answer):
                 # It is news only if it comes from another database.
                 if not _events_of(name, history):
@@ -157,22 +156,22 @@ def _rebuild(row: dict[str, str], kb: KnowledgeBase) -> Item:
     raise InputError(f"No item has the id {row['id']!r}.")
 
 
-def _correct(row: dict[str, str], kb: KnowledgeBase, item: Item, answer: Answer) -> Answer:
-    concept = row.get("concept", "")
+def _read_corrections(row: dict[str, str], kb: KnowledgeBase, item: Item) -> tuple[str, list[str]]:
+    concept, types = row.get("concept", ""), [row.get("type", "")]
     with suppress(ValueError):  # a spreadsheet program makes 1.1 of the code 001.10
         concept *= float(concept) != float(placed(kb, item).concept)
-    changed = corrected(kb, item, answer, concept, [row.get("type", "")])
     # A row that came with an answer may still show that answer's corrections.
-    if answer.verdict != "accept" and changed != answer and not _read_stamp(row)[0]:
+    is_idle = _VERDICTS.get(fold(row["decision"])) != "accept" and not _read_stamp(row)[0]
+    if is_idle and any(corrections(kb, item, concept, types)):
         raise InputError("A changed concept or type needs the decision 'accept'.")
-    return changed if answer.verdict == "accept" else answer
+    return concept, types
 
 
 def _barred(text: str) -> str:
     return "|" + re.sub(r" ?\| ?", "|", " ".join(text.split())) + "|"
 
 
-def _read_answer(row: dict[str, str], item: Item) -> Answer:
+def _read_answer(row: dict[str, str], kb: KnowledgeBase, item: Item) -> Answer:
     if row.get("terms") and fold(_barred(row["terms"])) != fold(_barred("|".join(item.terms))):
         raise InputError(
             f"The terms of {item.id} are {_BAR.join(item.terms)!r}. Put them back or clear the "
@@ -188,4 +187,5 @@ def _read_answer(row: dict[str, str], item: Item) -> Answer:
             if (barred := spell(_barred(term))) in rest:
                 rest = rest.replace(barred, "|", 1)
                 dropped.append(term)
-    return Answer.to(item, verdict, [*dropped, *filter(None, rest.split("|"))])
+    dropped += filter(None, rest.split("|"))
+    return answer_to(kb, item, verdict, dropped, *_read_corrections(row, kb, item))

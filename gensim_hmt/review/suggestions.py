@@ -8,8 +8,8 @@ from gensim_hmt.review.items import Item, fold, terms_of_concept
 from gensim_hmt.review.ledger import Ledger
 from gensim_hmt.synonyms.finder import SynonymFinder, spelling_in
 
-_N_SHOWN = 10
-_N_RANKED = 30  # terms, since a concept may have many of the best
+_N_SHOWN = 20
+_N_RANKED = 80  # terms, since a concept may have many of the best
 
 
 def suggested_items(

@@ -6,8 +6,7 @@ from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.knowledge.base import entries_of
 from gensim_hmt.review.candidates import read_proposals
-from gensim_hmt.review.claims import corrected
-from gensim_hmt.review.items import Answer
+from gensim_hmt.review.claims import answer_to
 from gensim_hmt.review.job import ReviewJob
 from gensim_hmt.review.ledger import Decision, Entry, Ledger
 from gensim_hmt.review.marks import occurrences
@@ -97,9 +96,7 @@ class ReviewSession:
         types: list[str],
     ) -> View:
         item = self.ledger.entry(id_).item
-        answer = Answer.to(item, verdict, dropped)
-        if verdict == "accept":
-            answer = corrected(self.kb, item, answer, concept, types)
+        answer = answer_to(self.kb, item, verdict, dropped, concept, types)
         self.ledger.record([Decision(reviewer, item, answer)])
         return self._views([self.ledger.entry(id_)], reviewer)[0]
 

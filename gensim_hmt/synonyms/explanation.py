@@ -97,7 +97,7 @@ def _describe(
         corpus = f"cosine {value['vectors.own']:.2f}"
     if isinstance(ranker.scorer, PaperClassifier):
         corpus = "their sum, difference, product and cosine"
-    types = ["|".join(ranker.kb.types_of(term)) for term in terms]
+    types = [" | ".join(ranker.kb.types_of(term)) for term in terms]
     typed = (
         f"both {types[0]}" if types[0] == types[1] else " and ".join(t or "no type" for t in types)
     )

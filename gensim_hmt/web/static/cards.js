@@ -56,6 +56,9 @@ function effect(item, draft) {
   ];
 }
 
+// A loose pair can spare a term once the other has a concept to go to.
+export const canDrop = (item, draft) => item.kind === "set" || Boolean(draft.joins && item.joining.length > 1);
+
 export const typesOf = (item, draft) => draft.types ?? (draft.joins?.types.length ? draft.joins.types : item.types);
 
 // `draft` holds the changes that an acceptance would carry, and `edit` the ways to make them.
@@ -65,7 +68,7 @@ export function card(item, draft, edit, isCalibrated) {
     const isDropped = draft.dropped.includes(term);
     const button = el("button", { onclick: () => edit.toggle(index) },
       index < 9 && el("kbd", {}, String(index + 1)), isDropped ? " Keep" : " Drop");
-    return el("li", {}, el(isDropped ? "del" : "bdi", {}, marked(own[index])), item.kind === "set" && button);
+    return el("li", {}, el(isDropped ? "del" : "bdi", {}, marked(own[index])), canDrop(item, draft) && button);
   });
   const measure = item.kind === "term" ? "Confidence" : isCalibrated ? "Probability" : "Score (no probability)";
   const answers = [...(item.mine ? [["You", item.mine]] : []), ...Object.entries(item.others)];

@@ -1,5 +1,5 @@
 // The review page: the queue, the keys, and saving each decision before showing it.
-import { agreement, card, describe, evidence, row, titleOf, typeEditor, typesOf } from "./cards.js";
+import { agreement, canDrop, card, describe, evidence, row, titleOf, typeEditor, typesOf } from "./cards.js";
 import { ask, byId, clearError, el, latest, query, save, say, send } from "./common.js";
 import { pickConcept } from "./picker.js";
 
@@ -158,7 +158,7 @@ function amend(item, changes) {
 
 function toggle(index) {
   const item = chosen();
-  const term = item?.kind === "set" ? item.terms[index] : undefined;
+  const term = item && canDrop(item, draftOf(item)) ? item.terms[index] : undefined;
   if (term === undefined) return;
   const { dropped } = draftOf(item);
   amend(item, { dropped: dropped.includes(term) ? dropped.filter((each) => each !== term) : [...dropped, term] });
@@ -168,7 +168,9 @@ function editConcept() {
   const item = chosen();
   if (!item) return;
   const search = async (text) => (await ask(`review/concepts?${query({ text })}`)).filter(({ concept }) => !item.terms.includes(concept));
-  pickConcept(byId("editor"), item.joining[0], search, (joins) => amend(item, joins && { joins }));
+  // In a search, the concept is meant for what was typed, and not for the finder's guess as well.
+  const dropped = item.isSuggested && item.kind === "pair" ? item.joining.slice(1) : draftOf(item).dropped;
+  pickConcept(byId("editor"), item.joining[0], search, (joins) => amend(item, joins && { joins, dropped }));
 }
 
 function editTypes() {
