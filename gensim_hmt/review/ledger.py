@@ -15,6 +15,7 @@ from gensim_hmt.review.items import KINDS, Answer, Item, check_name, fold
 
 PAGE_SIZE = 25
 _MAX_RELATED = 200
+_FEW = 2000
 
 _ORDERS = {"confidence": "-probability", "uncertainty": "abs(probability - 0.5)"}
 _IS_LISTED = "(is_proposed OR state != 'open')"
@@ -99,19 +100,20 @@ class Ledger(Database):
             "text": fold(text),
             "after": after,
         }
-        conditions = [_QUEUES[one_of("queue", queue, _QUEUES)]]
-        conditions += [condition for name, condition in _FILTERS.items() if values[name]]
-        chosen = f"FROM items WHERE {' AND '.join(conditions)}"
+        filters = [condition for name, condition in _FILTERS.items() if values[name]]
+        chosen = " AND ".join([*filters, _QUEUES[one_of("queue", queue, _QUEUES)]])
         later = ""
         if after:
             later = f"AND ({rank}, number) > (SELECT {rank}, number FROM items WHERE id = :after)"
         with self.reading() as db:
             values["reviewer"] = _spelled(db, reviewer)
-            total = db.execute(f"SELECT count(*) {chosen}", values).fetchone()[0]
-            rows = db.execute(
-                f"SELECT * {chosen} {later} ORDER BY {rank}, number LIMIT {PAGE_SIZE}",
-                values,
-            )
+            counting = f"SELECT count(*), json_group_array(number) FROM items WHERE {chosen}"
+            total, values["numbers"] = db.execute(counting, values).fetchone()
+            # Walking an index until a page is full would visit every item, if few match.
+            if total <= _FEW:
+                chosen = "number IN (SELECT value FROM json_each(:numbers))"
+            ordered = f"ORDER BY {rank}, number LIMIT {PAGE_SIZE}"
+            rows = db.execute(f"SELECT * FROM items WHERE {chosen} {later} {ordered}", values)
             return [_entry(db, row) for row in rows], total
 
     def entry(self, id_: str) -> Entry:

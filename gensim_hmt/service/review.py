@@ -40,6 +40,7 @@ class ReviewSession:
         if is_rewritten or path != self._finder_path:
             # Not mapped, since Windows would then not let the next refit replace the file.
             finder = SynonymFinder.load(path)
+        finder.suggest("warm 热")  # its first search builds tables
         self.finder, self._finder_path = finder, path
 
     def start_job(self, refit: bool = False) -> None:
