@@ -1,5 +1,7 @@
 """The `gensim-hmt` command. Subcommands import the library when they run, so --help is quick."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -19,6 +21,7 @@ from gensim_hmt.cli.synonyms import synonyms
 from gensim_hmt.cli.vectors import similar, train
 from gensim_hmt.common.errors import HMTError
 from gensim_hmt.common.scratch import NO_ROOM
+from gensim_hmt.common.thrift import rare_collections
 
 
 class _Warnings(logging.Handler):
@@ -38,11 +41,13 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         logger, handler = logging.getLogger("gensim_hmt"), _Warnings(ctx)
         logger.addHandler(handler)
+        atexit.register(gc.freeze)  # a last collection would only delay the exit
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A saved text may hold half an emoji, whose escape is also valid JSON.
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
-            return super().invoke(ctx)
+            with rare_collections():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects
         except HMTError as error:

@@ -15,13 +15,13 @@ from gensim_hmt.common.errors import InputError, import_extra
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.common.progress import progress_bar, shown
+from gensim_hmt.common.thrift import thrifty
 from gensim_hmt.discovery import seeds, terms
 from gensim_hmt.discovery.aliases import Findings, list_aliases
 from gensim_hmt.discovery.classifier import predict_types
 from gensim_hmt.discovery.proposals import Growth, ProposedPair, ProposedTerm
 from gensim_hmt.discovery.spans import Spans, read_spans
 from gensim_hmt.discovery.stream import TokenStream
-from gensim_hmt.discovery.thrift import thrifty
 from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors
 from gensim_hmt.knowledge.base import KnowledgeBase, are_synonyms, as_knowledge_base
 from gensim_hmt.text.aliases import AliasPatterns

@@ -4,15 +4,16 @@ import os
 import reprlib
 from collections.abc import Container, Iterable, Mapping
 from numbers import Integral
-from typing import Any
-
-from gensim.models.doc2vec import TaggedDocument
+from typing import TYPE_CHECKING, Any
 
 from gensim_hmt.common.errors import InputError
 
+if TYPE_CHECKING:
+    from gensim.models.doc2vec import TaggedDocument
+
 Tag = str | int
 Text = str | Iterable[str]
-Documents = Iterable[str | TaggedDocument] | Mapping[Tag, str]
+Documents = Iterable["str | TaggedDocument"] | Mapping[Tag, str]
 
 MAX_CHARACTERS = 10_000_000
 
@@ -21,6 +22,8 @@ def tagged_texts(
     documents: Any, taken: Container[Tag], first: int, replace: bool = False
 ) -> dict[Tag, str]:
     """Strings are tagged with their positions, counted from `first`, and never `replace`."""
+    from gensim.models.doc2vec import TaggedDocument
+
     if isinstance(documents, Mapping):
         documents = (TaggedDocument(text, [tag]) for tag, text in documents.items())
     # Iterating over these would give letters, fields or column names.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import count, groupby, pairwise
 
 import numpy as np
-from gensim.parsing.porter import PorterStemmer
 from scipy import sparse
 
 from gensim_hmt.common.arrays import Floats, Positions, count_matrix
@@ -15,6 +14,7 @@ from gensim_hmt.facets.postings import Keys, Postings
 from gensim_hmt.facets.reading import DENIED, TokenizedDocuments, stressing_the_start
 from gensim_hmt.terms.spellings import fingerprints_of
 from gensim_hmt.text.memo import Memo
+from gensim_hmt.text.porter import PorterStemmer
 from gensim_hmt.text.units import is_han
 
 _CONCEPT = " "  # no word starts with it

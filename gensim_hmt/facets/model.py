@@ -8,10 +8,9 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from types import MappingProxyType
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
 
 from gensim_hmt.common.archive import MapMode
 from gensim_hmt.common.checks import label_among, listed, whole_number
@@ -31,6 +30,9 @@ from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
 from gensim_hmt.terms.pretrained import PretrainedEncoder
 from gensim_hmt.text.mentions import Mention
 from gensim_hmt.text.tokenizer import Tokenizer, mention_reader
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors, Word2Vec
 
 logger = logging.getLogger(__name__)
 
@@ -78,7 +80,7 @@ class FacetDoc2Vec:
         documents: Documents,
         *,
         kb: KnowledgeBase | PathLike,
-        word_vectors: Word2Vec | KeyedVectors | None = None,
+        word_vectors: "Word2Vec | KeyedVectors | None" = None,
         encoder: PathLike = "closed-form",
         weighting: str = "corpus-idf",
         vector_size: int | None = None,
@@ -172,11 +174,11 @@ class FacetDoc2Vec:
         return dict(zip(self.facets, weights.mean(axis=0, dtype=float).tolist(), strict=True))
 
     @property
-    def dv(self) -> KeyedVectors:
+    def dv(self) -> "KeyedVectors":
         """Whole documents: the facets end to end, each scaled by the root of its weight."""
         return self._view(None)
 
-    def facet(self, name: str) -> KeyedVectors:
+    def facet(self, name: str) -> "KeyedVectors":
         """One facet's unit vectors, in document order."""
         return self._view(label_among("facet", name, self.facets))
 
@@ -277,7 +279,9 @@ class FacetDoc2Vec:
             )
         return self._index.shelf.row_of_tag[tag]
 
-    def _view(self, facet: str | None) -> KeyedVectors:
+    def _view(self, facet: str | None) -> "KeyedVectors":
+        from gensim.models import KeyedVectors
+
         if facet not in self._views:
             shelf = self._index.shelf
             vectors = self._index.vectors(shelf.live_encoded(), facet)

@@ -9,12 +9,10 @@ from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
 from scipy import sparse
 
 from gensim_hmt.common.arrays import Floats, whiten
 from gensim_hmt.common.errors import InputError
-from gensim_hmt.embedding.model import corpus_vectors
 from gensim_hmt.facets.reading import TokenizedDocuments
 from gensim_hmt.terms.compact import CompactRows
 from gensim_hmt.text.mentions import MentionReader
@@ -35,6 +33,10 @@ class WordVectors:
 
     @classmethod
     def of(cls, wv: Any, reader: MentionReader) -> Self:
+        from gensim.models import KeyedVectors, Word2Vec
+
+        from gensim_hmt.embedding.model import corpus_vectors
+
         wv = corpus_vectors(wv) if isinstance(wv, Word2Vec) else getattr(wv, "wv", wv)
         if not isinstance(wv, KeyedVectors):
             raise InputError(f"word_vectors must be KeyedVectors, not {reprlib.repr(wv)}.")

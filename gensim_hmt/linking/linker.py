@@ -6,16 +6,14 @@ import reprlib
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
 
 from gensim_hmt.common.archive import MapMode, Parts
 from gensim_hmt.common.checks import count_workers, listed, real_number, whole_number
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike
-from gensim_hmt.embedding.model import corpus_vectors
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
 from gensim_hmt.linking import storage
 from gensim_hmt.linking.annotating import Annotator, examples_in
@@ -44,6 +42,9 @@ from gensim_hmt.text.negation import CUES
 from gensim_hmt.text.phrasebook import replacing_lists
 from gensim_hmt.text.spelling import pieces_of
 from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors, Word2Vec
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +90,7 @@ class ConceptLinker:
     def __init__(
         self,
         kb: KnowledgeBase | PathLike,
-        word_vectors: Word2Vec | KeyedVectors | None = None,
+        word_vectors: "Word2Vec | KeyedVectors | None" = None,
         encoder: PathLike | None = None,
         *,
         contrasts: Iterable[Iterable[str]] | None = None,
@@ -99,7 +100,7 @@ class ConceptLinker:
         workers: int | None = None,
         progress: bool = False,
     ) -> None:
-        if not isinstance(word_vectors, Word2Vec | KeyedVectors | None):
+        if word_vectors is not None and not _are_vectors(word_vectors):
             raise InputError(
                 "word_vectors must be an HMTWord2Vec, KeyedVectors or None, not "
                 f"{reprlib.repr(word_vectors)}. For a file, use HMTWord2Vec.load."
@@ -318,6 +319,8 @@ class ConceptLinker:
             return Sources(lexicon.words, lexicon.evidence, lexicon.contrasts, engine.pretrained)
         model, words = self._word_vectors, CorpusWords.none()
         if model is not None:
+            from gensim_hmt.embedding.model import corpus_vectors
+
             wv = corpus_vectors(model)
             rows = choose_words(wv, keys_of_terms(Tokenizer(self._kb)).values())
             words = CorpusWords.of(wv, rows, Tokenizer().key)
@@ -333,6 +336,12 @@ def phrase_linker_for(kb: KnowledgeBase, seed: int) -> PhraseLinker:
     linker = ConceptLinker(kb, seed=seed)
     linker._fit(None, None)
     return linker._phrases
+
+
+def _are_vectors(value: object) -> bool:
+    from gensim.models import KeyedVectors, Word2Vec
+
+    return isinstance(value, Word2Vec | KeyedVectors)
 
 
 def _terminology(kb: KnowledgeBase | PathLike) -> KnowledgeBase:

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from gensim_hmt.common.arrays import Positions
@@ -108,6 +107,8 @@ class Relatives:
             margins, change = table @ guess, guess - USUAL_WEIGHTS
             value = _TRUST_IN_USUAL * change @ change / 2 - weight @ log_expit(margins)
             return value, _TRUST_IN_USUAL * change - (weight * expit(-margins)) @ table
+
+        from scipy.optimize import minimize
 
         return minimize(loss, USUAL_WEIGHTS, jac=True, method="L-BFGS-B").x
 

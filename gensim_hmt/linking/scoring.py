@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from gensim_hmt.common.arrays import Floats
 from gensim_hmt.linking._linking import N_WORD_WEIGHTS
@@ -95,5 +94,7 @@ def fit_softmax(lists: Lists, logits: Floats, labels: NDArray[np.bool_]) -> tupl
         return (-np.log(right + 1e-6).sum() + (line[0] - 1) ** 2 + line[1] ** 2 / 4) / len(lists)
 
     bounds = [(0.05, 5), (-10, 10)]
+    from scipy.optimize import minimize
+
     slope, shift = minimize(loss, [1.0, 0.0], method="L-BFGS-B", bounds=bounds, tol=1e-5).x
     return float(slope), float(shift)

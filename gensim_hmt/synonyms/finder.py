@@ -4,10 +4,9 @@ import io
 import os
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
 
 from gensim_hmt.common.archive import MapMode, Parts
 from gensim_hmt.common.arrays import Floats
@@ -21,7 +20,6 @@ from gensim_hmt.common.checks import (
 )
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike, check_writable
-from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors
 from gensim_hmt.knowledge.base import KnowledgeBase, as_knowledge_base
 from gensim_hmt.synonyms import pickles, storage
 from gensim_hmt.synonyms.explanation import PairExplanation, explain_pair
@@ -48,6 +46,9 @@ from gensim_hmt.terms.words import CorpusWords, choose_words, without_rare
 from gensim_hmt.text.contrasts import Contrasts
 from gensim_hmt.text.inputs import Corpus
 from gensim_hmt.text.tokenizer import Tokenizer, keys_of_terms
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors, Word2Vec
 
 Types = str | Iterable[str] | None
 
@@ -86,12 +87,12 @@ class SynonymFinder:
         From any method, for an argument that cannot be used, or if the finder is not fitted.
     """
 
-    _wv: KeyedVectors | None
+    _wv: "KeyedVectors | None"
     _last_candidates: tuple[object, Candidates] | None
 
     def __init__(
         self,
-        model: Word2Vec | KeyedVectors | None = None,
+        model: "Word2Vec | KeyedVectors | None" = None,
         *,
         kb: KnowledgeBase | PathLike | None = None,
         encoder: PathLike | None = None,
@@ -101,6 +102,10 @@ class SynonymFinder:
         workers: int | None = None,
         progress: bool = False,
     ) -> None:
+        from gensim.models import KeyedVectors, Word2Vec
+
+        from gensim_hmt.embedding.model import HMTWord2Vec
+
         if not isinstance(model, Word2Vec | KeyedVectors | None):
             raise InputError(
                 f"model must be an HMTWord2Vec, KeyedVectors or None, not {reprlib.repr(model)}. "
@@ -132,6 +137,8 @@ class SynonymFinder:
         `corpus` adds alias patterns and co-occurrence. It is a path, a TokenizedCorpus or raw
         texts; token lists give co-occurrence alone.
         """
+        from gensim_hmt.embedding.model import HMTWord2Vec, corpus_vectors
+
         if not self._can_fit:
             raise InputError("This finder has no model to fit from. Use refit(kb).")
         model = self._model
@@ -196,9 +203,11 @@ class SynonymFinder:
         return bool(len(self._ranker.scorer.curve))
 
     @property
-    def wv(self) -> KeyedVectors:
+    def wv(self) -> "KeyedVectors":
         """The term encoder's vector of every term, by the terminology's spelling."""
         if self._wv is None:
+            from gensim.models import KeyedVectors
+
             vectors = self._ranker.index.vectors(np.arange(len(self._kb)))[:]
             wv = KeyedVectors(vectors.shape[1])
             wv.add_vectors(list(self._kb), vectors)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from gensim_hmt.common.arrays import Floats
@@ -59,6 +58,8 @@ def fit_sigmoid(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
         margins = signs * (line[0] * scores + line[1])
         errors = -signs * expit(-margins)
         return -log_expit(margins).mean(), np.array([(errors * scores).mean(), errors.mean()])
+
+    from scipy.optimize import minimize
 
     slope, shift = minimize(loss, [1.0, 0.0], jac=True, method="BFGS", tol=1e-4).x
     return float(slope), float(shift)

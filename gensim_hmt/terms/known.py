@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from gensim_hmt.common.arrays import Positions, count_matrix, share_a_column
 from gensim_hmt.knowledge.base import KnowledgeBase
@@ -61,6 +60,8 @@ class KnownSynonyms:
     @cached_property
     def families(self) -> Positions:
         """A number for each term. Terms that share one may be synonyms, so are no negatives."""
+        from scipy.sparse.csgraph import connected_components
+
         n_groups, by_term = len(self.sizes), self.groups_of_terms
         graph = sparse.block_array([[None, self.groups], [by_term, None]])
         families = connected_components(graph)[1][n_groups:].astype(np.intp)

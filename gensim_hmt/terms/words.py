@@ -2,10 +2,9 @@
 
 import reprlib
 from collections.abc import Callable, Iterable, Sequence
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from gensim.models import KeyedVectors
 
 from gensim_hmt.common.archive import Schema
 from gensim_hmt.common.arrays import Floats, Ints, Positions, unit_rows, whiten
@@ -15,6 +14,9 @@ from gensim_hmt.terms.compact import CompactRows
 from gensim_hmt.terms.lists import Lists
 from gensim_hmt.terms.spellings import Spellings, fingerprints_of
 from gensim_hmt.text.respelling import american, simplified
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
 
 _WHITENING = 0.5
 _N_FREQUENT = 30_000  # words from which the whitening is measured
@@ -65,7 +67,9 @@ class CorpusWords:
         return cls([], CompactRows.rounded(np.zeros((0, 0), np.float32)), np.zeros(0, np.float32))
 
     @classmethod
-    def of(cls, wv: KeyedVectors, rows: Positions, key: Callable[[str], str] | None = None) -> Self:
+    def of(
+        cls, wv: "KeyedVectors", rows: Positions, key: Callable[[str], str] | None = None
+    ) -> Self:
         """`rows` are those that `choose_words` gave. `key` respells another tool's tokens."""
         counts, vectors = _counts_of(wv)[rows], np.asarray(wv.vectors[rows], np.float32)
         if not np.isfinite(vectors).all():
@@ -116,7 +120,7 @@ CORPUS_WORDS = Schema(
 )
 
 
-def choose_words(wv: KeyedVectors, wanted: Iterable[str]) -> Positions:
+def choose_words(wv: "KeyedVectors", wanted: Iterable[str]) -> Positions:
     """The rows of `wv` to keep. Those of the keys `wanted` are kept however rare they are."""
     keys, by_count = wv.index_to_key, np.argsort(-_counts_of(wv), kind="stable").tolist()
     words = [row for row in by_count if isinstance(keys[row], str)]
@@ -126,7 +130,7 @@ def choose_words(wv: KeyedVectors, wanted: Iterable[str]) -> Positions:
     return np.sort([*words[:_MAX_WORDS], *(row for row in words[_MAX_WORDS:] if keys[row] in rare)])
 
 
-def without_rare(wv: KeyedVectors, rows: Positions) -> Positions:
+def without_rare(wv: "KeyedVectors", rows: Positions) -> Positions:
     """Two words that are seen only in the same few sentences get one vector, whatever they mean.
 
     A small corpus keeps its commonest words all the same.
@@ -148,7 +152,7 @@ def _respelled(words: list[str], by_count: Positions, key: Callable[[str], str])
     return words
 
 
-def _counts_of(wv: KeyedVectors) -> Floats:
+def _counts_of(wv: "KeyedVectors") -> Floats:
     """Where counts are missing, words are taken to be in order of frequency, by Zipf's law."""
     if (counts := _true_counts(wv)) is not None:
         return counts
@@ -156,7 +160,7 @@ def _counts_of(wv: KeyedVectors) -> Floats:
     return (5 * n_words / np.arange(1, n_words + 1)).astype(np.float32)
 
 
-def _true_counts(wv: KeyedVectors) -> Floats | None:
+def _true_counts(wv: "KeyedVectors") -> Floats | None:
     n_words = len(wv.index_to_key)
     counts = np.asarray(wv.expandos.get("count", ()))[:n_words]
     # load_word2vec_format makes up counts that fall by one from each word to the next.

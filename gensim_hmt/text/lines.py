@@ -11,8 +11,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import smart_open
-
 from gensim_hmt.common.errors import InputError
 
 Source = str | os.PathLike[str]
@@ -110,6 +108,8 @@ def holds_json(path: Path, top: Sequence[str]) -> bool:
 
 def read_lines(path: Path, encoding: str | None, whole: bool = False) -> Iterator[Line]:
     """The lines with their numbers: stripped and without the blank ones, unless `whole`."""
+    import smart_open
+
     number = 0
     compression = suffixes_of(path)[1] or "disable"
     try:

@@ -20,6 +20,7 @@ del _NUMERALS["X"]
 HAN_GRADE = re.compile("[一二三四五六七八九](?=[型期级度类])")
 _LETTERS_OR_NUMBER = re.compile(r"\d+(?:\.\d+)?|[α-ω]|[+-]|[^\d_'α-ω+-]+")
 _is_common_han = re.compile("[\u4e00-\u9fa5]+").fullmatch
+_is_plain_name = re.compile("[A-Z][a-z]+(?: [A-Z]?[a-z]+)*").fullmatch
 # Letters that do not decompose. Beside capitals and digits, ß is typed for β.
 _PLAIN_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ß": "ss"})
 _FALSE_BETA = re.compile("(?<![a-zäöü])ß")
@@ -36,10 +37,12 @@ def pieces_of(term: str, respell: bool = True) -> list[str]:
     """
     if len(term) > MAX_TERM_LENGTH or not any(map(str.isalnum, term)):
         return []
-    # Most words of a vocabulary take one of the two short ways.
+    # Most words of a vocabulary take one of the short ways.
     if term.isascii():
         if term.islower() and (words := term.replace("_", " ")).replace(" ", "").isalpha():
             return list(map(american, words.split())) if respell else words.split()
+        if respell and _is_plain_name(term) and "amda" not in term:
+            return list(map(american, term.lower().split()))
     else:
         term = with_digit_grades(simplified(term) if respell else term)
         if _is_common_han(term):

@@ -5,12 +5,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from gensim.models import KeyedVectors
 from scipy import sparse
 
 from gensim_hmt.common.arrays import Floats, count_matrix, is_filled, scale_columns, unit_rows
 from gensim_hmt.common.errors import InputError, import_extra
-from gensim_hmt.embedding.model import HMTWord2Vec
 from gensim_hmt.facets.graph import Graph
 from gensim_hmt.facets.paper.records import Examples, NetworkWeights, Sequences
 from gensim_hmt.facets.paper.walks import SIZE, node_vectors
@@ -18,6 +16,8 @@ from gensim_hmt.facets.reading import CountedDocuments, TokenizedDocuments
 from gensim_hmt.facets.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
+
     from gensim_hmt.facets.paper.network import AttentiveGRU
 
 MAX_EXAMPLES = 4000
@@ -127,7 +127,9 @@ def _sequences(documents: CountedDocuments, vocabulary: Vocabulary, nodes: Float
     )
 
 
-def train_word_vectors(tokenized: TokenizedDocuments, rng: np.random.Generator) -> KeyedVectors:
+def train_word_vectors(tokenized: TokenizedDocuments, rng: np.random.Generator) -> "KeyedVectors":
+    from gensim_hmt.embedding.model import HMTWord2Vec
+
     kinds = tokenized.kinds
     sentences = [
         [word for kind in row.tolist() for word in tokenized.words[kind][-1:]]

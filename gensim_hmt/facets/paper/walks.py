@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from gensim_hmt.common.arrays import Floats, count_matrix, unit_rows
-from gensim_hmt.embedding.model import HMTWord2Vec
 from gensim_hmt.facets.graph import Graph
 
 SIZE = 100
@@ -32,6 +31,8 @@ def node_vectors(graph: Graph, seed: int) -> Floats:
         upward[node] = upward[node] or [len(graph)]
     edges = count_matrix([*upward, []], len(graph) + 1)
     if edges.nnz:
+        from gensim_hmt.embedding.model import HMTWord2Vec
+
         walks = list(_walk(sparse.csr_array(edges + edges.T), rng))
         settings = {"window": 5, "negative": 5, "epochs": 2, "sample": 0, "min_count": 1}
         wv = HMTWord2Vec(walks, vector_size=SIZE, workers=1, seed=seed, **settings).wv  # type: ignore[arg-type]

@@ -6,10 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from gensim.models import KeyedVectors
 from scipy import sparse
 
 from gensim_hmt.common.arrays import Floats, Positions, unit_rows, whiten
@@ -21,6 +20,9 @@ from gensim_hmt.text.mentions import Mention
 from gensim_hmt.text.segmenter import Segmenter
 from gensim_hmt.text.tokenizer import Tokenizer
 from gensim_hmt.text.units import CutText, Units, find_units, fold, is_han, singular
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
 
 Rows = list[list[str]] | defaultdict[int, list[str]]  # each unit's features
 Mark = tuple[int, int, str]  # the first and the stop unit of a stretch, and what is known of it
@@ -50,7 +52,7 @@ def tagged_units(text: str) -> list[re.Match[str]]:
 
 
 def cluster_words(
-    wv: KeyedVectors, seed: int | None, progress: bool = False
+    wv: "KeyedVectors", seed: int | None, progress: bool = False
 ) -> dict[str, tuple[int, ...]]:
     vectors, rng = whiten(wv.vectors, wv.vectors[:_MAX_CLUSTERED], 0.5), np.random.default_rng(seed)
     sample = vectors[:_MAX_CLUSTERED]

@@ -1,0 +1,27 @@
+"""Settings that spare the processor."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """The garbage collector would visit a terminology's tables again and again as they grow."""
+    least, *others = gc.get_threshold()
+    gc.set_threshold(least and max(least, _OBJECTS_BETWEEN_COLLECTIONS), *others)
+    try:
+        yield
+    finally:
+        gc.set_threshold(least, *others)
+
+
+@contextmanager
+def thrifty() -> Iterator[None]:
+    """For a long job of small products, between which BLAS threads would spin."""
+    from threadpoolctl import threadpool_limits
+
+    with rare_collections(), threadpool_limits(1, "blas"):
+        yield
