@@ -15,7 +15,6 @@ from gensim_hmt.common.errors import InputError
 
 if TYPE_CHECKING:
     from gensim_hmt import FacetDoc2Vec
-    from gensim_hmt.facets.documents import Tag
 
 _SNIPPET = 70
 
@@ -109,14 +108,19 @@ def search(
     as_json: bool,
 ) -> None:
     """List the documents that are most like QUERY."""
+    from gensim_hmt.service.models import Service, tag_for
+    from gensim_hmt.service.queries import SearchQuery
+
     weights, docs = _parse_weights(weight), _load(index_file, encoder)
+    answer = Service(index=docs).search(SearchQuery([query], topn, weights, is_tag))
+    hits = [(hit.tag, hit.similarity) for hit in answer.results[0]]
+    for note in answer.notes:
+        console.note(f"Warning: {note.message}")
     if is_tag:
-        own = _tag(docs, query)
-        hits, lacking = docs.most_similar(own, weights, topn), docs.estimated_facets(own)
-        explain_hit = partial(docs.explain, own)
+        own = tag_for(docs, query)
+        lacking, explain_hit = docs.estimated_facets(own), partial(docs.explain, own)
     else:
-        hits, lacking = docs.search(query, weights, topn), docs.estimated_facets_of(query)
-        explain_hit = partial(docs.explain_search, query)
+        lacking, explain_hit = docs.estimated_facets_of(query), partial(docs.explain_search, query)
     weighted = {name.casefold() for name, number in (weights or {}).items() if number}
 
     def among_weighted(names: tuple[str, ...]) -> list[str]:
@@ -156,8 +160,10 @@ def explain(
     as_json: bool,
 ) -> None:
     """Show why the documents tagged FIRST and SECOND are alike."""
+    from gensim_hmt.service.models import tag_for
+
     weights, docs = _parse_weights(weight), _load(index_file, encoder)
-    explanation = docs.explain(_tag(docs, first), _tag(docs, second), weights)
+    explanation = docs.explain(tag_for(docs, first), tag_for(docs, second), weights)
     if as_json:
         console.print_json(asdict(explanation))
     else:
@@ -173,10 +179,6 @@ def _load(path: Path, encoder: str | None) -> "FacetDoc2Vec":
     from gensim_hmt import FacetDoc2Vec
 
     return FacetDoc2Vec.load(path, mmap="r", encoder=encoder)
-
-
-def _tag(docs: "FacetDoc2Vec", typed: str) -> "Tag":
-    return typed if typed in docs else next((t for t in docs.texts if str(t) == typed), typed)
 
 
 def _parse_weights(items: tuple[str, ...]) -> dict[str, float] | None:

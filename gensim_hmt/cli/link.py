@@ -135,13 +135,16 @@ def terms(
     concept: str | None,
     encoder: str | None,
     as_json: bool,
-    **limits: float | None,
+    **limits: Any,
 ) -> None:
     """Rank the concepts for each PHRASE. A * marks those that `link table` would give."""
     from gensim_hmt.linking.tables import label_of
+    from gensim_hmt.service.models import Service
+    from gensim_hmt.service.queries import LinkQuery
 
     linker, results = load_linker(linker_file, encoder), []
-    answers = linker.link_many(phrases, topn), linker.assign_many(phrases, **limits)
+    queries = LinkQuery([*phrases], topn), LinkQuery([*phrases], assign=True, **limits)
+    answers = [Service(linker).link(query).results for query in queries]
     for phrase, ranking, given in zip(phrases, *answers, strict=True):
         why = linker.explain(phrase, concept) if explain or concept else None
         if as_json:

@@ -80,16 +80,17 @@ def text(
             yield text_of(article, file)
 
     counts = Counter(documents=0, annotations=0, negated=0)
-    job = _Annotating(linker_file, threshold, encoder)
+    job = _Annotating(linker_file, encoder, threshold=threshold, skip_negated=skip_negated)
     with (
         replacing(output) as stream,
         progress_bar(True, "Annotating", "documents") as bar,
         closing(map_batches(job, texts(), count_workers(workers), _MIN_BATCHES)) as results,
     ):
         for found in results:
-            kept = [each for each in found if not (skip_negated and each.negated)]
-            stream.write(write(waiting.popleft(), kept))
-            counts.update(documents=1, annotations=len(kept), negated=sum(a.negated for a in kept))
+            stream.write(write(waiting.popleft(), found))
+            counts.update(
+                documents=1, annotations=len(found), negated=sum(a.negated for a in found)
+            )
             bar.update()
         if not counts["documents"]:
             raise InputError(f"{documents} holds no documents.")
@@ -109,18 +110,20 @@ def text(
 class _Annotating:
     """Loads the linker in whichever process it is first called."""
 
-    def __init__(self, path: Path, threshold: float | None, encoder: str | None) -> None:
-        self._path, self._threshold, self._encoder = path, threshold, encoder
+    def __init__(self, path: Path, encoder: str | None, **options: Any) -> None:
+        self._path, self._encoder, self._options = path, encoder, options
         self._linker: Any = None
 
     def __call__(self, texts: list[str]) -> "list[list[Annotation]]":
         from threadpoolctl import threadpool_limits
 
         from gensim_hmt import ConceptLinker
+        from gensim_hmt.service.models import Service
+        from gensim_hmt.service.queries import AnnotateQuery
 
         if self._linker is None:
             self._linker = ConceptLinker.load(
                 self._path, mmap="r", encoder=self._encoder, workers=1
             )
         with threadpool_limits(1):
-            return self._linker.annotate_many(texts, threshold=self._threshold)
+            return Service(self._linker).annotate(AnnotateQuery(texts, **self._options)).results

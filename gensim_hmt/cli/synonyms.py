@@ -89,10 +89,14 @@ def suggest(
     finder_file: Path, term: str, encoder: str | None, as_json: bool, **options: Any
 ) -> None:
     """List the likeliest synonyms of TERM, which may be any string."""
+    from gensim_hmt.service.models import Service
+    from gensim_hmt.service.queries import SynonymsQuery
+
     finder = _load(finder_file, encoder)
-    ranking = finder.suggest(term, **options)
+    answer = Service(finder=finder).synonyms(SynonymsQuery([term], **options))
+    ranking = [(found.term, found.probability) for found in answer.results[0]]
     if not ranking:
-        console.note(f"No suggestions for {term!r}.")
+        console.note(f"No suggestions for {term!r}. {answer.notes[-1].message}")
     if as_json:
         name = "probability" if finder.is_calibrated else "score"
         console.print_json([{"term": found, name: score} for found, score in ranking])

@@ -130,14 +130,14 @@ def train(
 def similar(model_file: Path, term: str, topn: int, as_json: bool) -> None:
     """List the words whose vectors are nearest to that of TERM, which may be any phrase."""
     from gensim_hmt import HMTWord2Vec
+    from gensim_hmt.service.models import Service
+    from gensim_hmt.service.queries import SimilarQuery
 
-    model = HMTWord2Vec.load(model_file, mmap="r")
-    key, vector = model.key_for(term), model.infer_vector(term)
-    if key is None and not vector.any():
-        raise InputError(
-            f"{term!r} has no vector in {model_file}: no word or part of it is in the corpus."
-        )
-    nearest = model.wv.most_similar([key or vector], topn=topn)
+    service = Service(model=HMTWord2Vec.load(model_file, mmap="r"))
+    answer = service.similar(SimilarQuery([term], topn))
+    if answer.notes:
+        raise InputError(f"{term!r} has no vector in {model_file}. {answer.notes[0].message}")
+    nearest = [(found.term, found.similarity) for found in answer.results[0]]
     if as_json:
         console.print_json([{"term": word, "similarity": cosine} for word, cosine in nearest])
     else:

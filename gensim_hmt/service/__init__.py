@@ -1,1 +1,1 @@
-"""What a server holds between requests: loaded models, and their background jobs."""
+"""What commands and a server share: loaded models, typed queries, and background jobs."""
