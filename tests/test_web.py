@@ -1,5 +1,6 @@
 """The guards, and the server as a process."""
 
+import mimetypes
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -82,6 +83,50 @@ def test_a_token_guards_everything(docs):
     assert http.post(NEAREST, json={}, headers={"Origin": "http://a.example"}).status_code == 403
 
 
+def test_each_server_has_its_own_cookie_which_is_not_its_token(docs):
+    def log_in(token, port, **headers):
+        http = make_app(None, None, token=token).test_client(use_cookies=False)
+        response = http.get(f"http://localhost:{port}/?token={token}", headers=headers)
+        return http, response.headers["Set-Cookie"]
+
+    servers = [log_in(TOKEN, 1), log_in(TOKEN, 2), log_in(TOKEN.upper(), 1)]
+    cookies = [cookie.partition(";")[0] for _, cookie in servers]
+    assert len({cookie.partition("=")[0] for cookie in cookies}) == 3
+    assert TOKEN not in "".join(cookies).lower()
+    for own, ((http, _), port) in enumerate(zip(servers, (1, 2, 1), strict=True)):
+        address, value = f"http://localhost:{port}/health", cookies[own].partition("=")[2]
+        asked = [*({"Cookie": each} for each in cookies), {"Authorization": f"Bearer {value}"}]
+        statuses = [http.get(address, headers=headers).status_code for headers in asked]
+        assert statuses == [200 if n == own else 403 for n in range(4)]
+    assert "Secure" not in servers[0][1]
+    assert "Secure" in log_in(TOKEN, 1, **{"X-Forwarded-Proto": "https"})[1]
+
+
+def test_a_page_behind_a_proxy_can_write(docs):
+    http = make_app(None, Explorer(docs), token=TOKEN).test_client()
+    http.get(f"/?token={TOKEN}")
+    for origin, status in ("http://team.example", 200), ("http://other.example", 403):
+        headers = {"X-Forwarded-Host": "team.example", "Origin": origin}
+        assert http.post(NEAREST, json={"text": "gout"}, headers=headers).status_code == status
+
+
+def test_an_address_without_its_token_gets_a_page(page, index_file):
+    with serving("--facets", index_file, "--token", TOKEN) as server:
+        page.driver.get(f"{server.url}/explore")
+        page.shows("p", "needs its token")
+        assert page.find("body").value_of_css_property("max-width") != "none"
+        assert page.fits_a_phone()
+        assert "needs its token" in server.send("/api/views")[1]["error"]
+        page.driver.get(f"{server.url}/review?token={TOKEN}")
+        page.shows("p", "--synonyms FINDER")
+
+
+def test_scripts_keep_their_type_whatever_the_system_says(http, monkeypatch):
+    monkeypatch.setattr(mimetypes, "guess_type", lambda *_, **__: ("text/plain", None))
+    types = [http.get(p).mimetype for p in ("/static/common.js", "/static/style.css", "/explore")]
+    assert types == ["text/javascript", "text/css", "text/html"]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -91,6 +136,8 @@ def test_a_token_guards_everything(docs):
         ("--facets INDEX --token short", "16 to 200"),
         ("--facets INDEX --port BUSY", "is in use"),
         ("--facets INDEX --corpus INDEX", "Give --synonyms FINDER too"),
+        ("--synonyms INDEX --corpus INDEX --api-only", "Leave --api-only out"),
+        ("--linker INDEX --port 0", "not a linker"),
         ("--synonyms INDEX --port 0", "not a finder"),
         ("--synonyms INDEX --decisions INDEX --port 0", "is, or lies in"),
     ],

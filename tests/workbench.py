@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import ward
@@ -31,6 +32,19 @@ class Server:
         request = Request(f"{self.url}/api/{path}", data, {"Content-Type": "application/json"})
         with build_opener(ProxyHandler({})).open(request, timeout=60) as response:
             return json.load(response)
+
+    def send(self, path, body=None, headers=()):
+        """The status and the JSON of any answer, an error included."""
+        data = None if body is None else json.dumps(body).encode()
+        request = Request(
+            self.url + path, data, {"Content-Type": "application/json", **dict(headers)}
+        )
+        try:
+            response = build_opener(ProxyHandler({})).open(request, timeout=60)
+        except HTTPError as error:
+            response = error
+        with response:
+            return response.status, json.load(response)
 
     def wait(self):
         return wait_for_job(lambda: self.ask("review/status"))

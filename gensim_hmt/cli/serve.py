@@ -1,4 +1,4 @@
-"""`serve`: the browser workbench."""
+"""`serve`: the HTTP API and the browser workbench."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,14 +9,20 @@ from gensim_hmt.cli import console
 from gensim_hmt.common.errors import InputError, import_extra
 
 if TYPE_CHECKING:
+    from gensim_hmt.service.models import Service
     from gensim_hmt.service.review import ReviewSession
 
 
 @click.command()
-@click.option("--synonyms", type=console.EXISTING_FILE, help="A finder, for the review page.")
-@click.option("--facets", type=console.EXISTING_FILE, help="An index, for the explorer.")
+@click.option("--linker", type=console.EXISTING_FILE, help="A linker, to link and annotate.")
+@click.option("--model", type=console.EXISTING_FILE, help="A model, for similar words.")
+@click.option("--synonyms", type=console.EXISTING_FILE, help="A finder, to suggest and review.")
+@click.option("--facets", type=console.EXISTING_FILE, help="An index, to search and explore.")
+@click.option("--api-only", is_flag=True, help="Show no pages, and write no files.")
 @click.option(
-    "--decisions", type=console.NEW_FILE, help="Their database; by default beside the finder."
+    "--decisions",
+    type=console.NEW_FILE,
+    help="The review's database; by default beside the finder.",
 )
 @click.option("--corpus", type=console.EXISTING, help="Text to take example sentences from.")
 @click.option("--proposals", type=console.EXISTING_FILE, help="A table from `kb grow` to review.")
@@ -29,34 +35,74 @@ if TYPE_CHECKING:
 @console.encoding_option
 @console.text_field_option
 def serve(
+    linker: Path | None,
+    model: Path | None,
     synonyms: Path | None,
     facets: Path | None,
+    api_only: bool,
     host: str,
     port: int,
     token: str | None,
     **review: Any,
 ) -> None:
-    """Review synonyms and explore facets in a browser."""
-    if not synonyms and not facets:
-        raise InputError("Give --synonyms FINDER, --facets INDEX or both.")
-    if not synonyms and (given := [n for n in ("decisions", "corpus", "proposals") if review[n]]):
-        raise InputError(f"--{given[0]} belongs to the review. Give --synonyms FINDER too.")
-    for module in ("flask", "waitress"):
-        import_extra(module, "web", "The workbench")
-    from gensim_hmt import FacetDoc2Vec
+    """Answer other programs over HTTP, and link, review and explore in a browser."""
+    if not (linker or model or synonyms or facets):
+        raise InputError(
+            "Give --synonyms FINDER, --facets INDEX, --linker LINKER, --model MODEL or several."
+        )
+    given = [name for name in ("decisions", "corpus", "proposals") if review[name]]
+    if given and (api_only or not synonyms):
+        remedy = "Leave --api-only out" if api_only else "Give --synonyms FINDER too"
+        raise InputError(f"--{given[0]} belongs to the review. {remedy}.")
+    for module in ("flask", "pydantic", "waitress"):
+        import_extra(module, "web", "The server")
     from gensim_hmt.facets.explorer import Explorer
     from gensim_hmt.web import server
 
     with server.listen(host, port, token) as listener:
-        explorer = Explorer(FacetDoc2Vec.load(facets, mmap="r")) if facets else None
-        session = _start_review(synonyms, facets, review) if synonyms else None
+        session = explorer = None
+        if synonyms and not api_only:
+            session = _open_review(synonyms, (linker, model, facets), review)
+        service = _load(linker, model, synonyms, facets, session)
+        if service.index is not None and not api_only:
+            explorer = Explorer(service.index)
+        app = server.make_app(session, explorer, host, token, service=service)
+        if session:
+            session.start_job()
         query = f"?token={token}" if token else ""
         address = f"{_name_in_url(host)}:{listener.getsockname()[1]}"
         click.echo(f"Open http://{address}/{query} and stop with Ctrl-C.")
-        server.run(server.make_app(session, explorer, host, token), listener)
+        server.run(app, listener)
 
 
-def _start_review(finder: Path, index: Path | None, options: dict[str, Any]) -> "ReviewSession":
+def _load(
+    linker: Path | None,
+    model: Path | None,
+    finder: Path | None,
+    index: Path | None,
+    session: "ReviewSession | None",
+) -> "Service":
+    from gensim_hmt import ConceptLinker, FacetDoc2Vec, HMTWord2Vec, SynonymFinder
+    from gensim_hmt.service.models import Service
+
+    # The API answers from the given finder. The review holds that too, until it is refitted.
+    if session and session.finder.kb is session.kb:
+        given: SynonymFinder | None = session.finder
+    else:
+        given = SynonymFinder.load(finder, mmap="r") if finder else None
+    service = Service(
+        ConceptLinker.load(linker, mmap="r") if linker else None,
+        given,
+        HMTWord2Vec.load(model, mmap="r") if model else None,
+        FacetDoc2Vec.load(index, mmap="r") if index else None,
+    )
+    service.warm_up()
+    return service
+
+
+def _open_review(
+    finder: Path, others: tuple[Path | None, ...], options: dict[str, Any]
+) -> "ReviewSession":
     from gensim_hmt.review.job import ReviewJob
     from gensim_hmt.service.review import ReviewSession
 
@@ -67,9 +113,8 @@ def _start_review(finder: Path, index: Path | None, options: dict[str, Any]) -> 
     }
     job = ReviewJob(str(finder), **settings)
     for output in (decisions, job.refitted):
-        console.check_output(output, finder, index, options["corpus"], options["proposals"])
+        console.check_output(output, finder, *others, options["corpus"], options["proposals"])
     session = ReviewSession(job)
-    session.start_job()
     console.note(f"Decisions are kept in {job.decisions}.")
     return session
 

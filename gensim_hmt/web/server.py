@@ -5,23 +5,41 @@ import ipaddress
 import logging
 import re
 import socket
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from pathlib import PurePath
 from typing import Any
 
 import waitress
-from flask import Flask, abort, redirect
-from werkzeug.exceptions import HTTPException
+from flask import Flask, Response, abort, g, redirect, request
 
-from gensim_hmt.common.errors import HMTError, InputError
+from gensim_hmt.common.errors import InputError
 from gensim_hmt.facets.explorer import Explorer
+from gensim_hmt.service.models import Service
 from gensim_hmt.service.review import ReviewSession
+from gensim_hmt.web.api import api_routes
+from gensim_hmt.web.errors import report_errors
 from gensim_hmt.web.explore import explore_routes
 from gensim_hmt.web.guard import MAX_UPLOAD_BYTES, protect
+from gensim_hmt.web.lanes import MAX_ADMITTED, Lane
+from gensim_hmt.web.openapi import PREFIX
 from gensim_hmt.web.review import review_routes
 
 _TOKEN = re.compile(r"[A-Za-z0-9_-]{16,200}")
 _OPTIONS = {"review": "--synonyms FINDER", "explore": "--facets INDEX"}
-_THREADS = 8
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
+_N_RUNNING_FOR_PAGES = 8
+# With the lanes of the queries and of the pages both full, some are left for /health.
+_THREADS = 2 * MAX_ADMITTED + 8
+_MAX_CONNECTIONS = 500
+
+
+class _App(Flask):
+    def send_static_file(self, filename: str) -> Response:
+        """Flask would ask the system for the type, and Windows may call a script plain text."""
+        response = super().send_static_file(filename)
+        if known := _TYPES.get(PurePath(filename).suffix):
+            response.mimetype = known
+        return response
 
 
 def make_app(
@@ -29,39 +47,52 @@ def make_app(
     explorer: Explorer | None,
     host: str = "localhost",
     token: str | None = None,
+    *,
+    service: Service | None = None,
 ) -> Flask:
-    app = Flask(__name__)
+    """`service` answers the public routes. Each of the others gives a page."""
+    app = _App(__name__)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     protect(app, host, token)
+    report_errors(app)
     if session:
         app.register_blueprint(review_routes(session))
     if explorer:
         app.register_blueprint(explore_routes(explorer))
     views = list(app.blueprints)
+    _take_turns(app, views)
+    app.register_blueprint(api_routes(service or Service(), token is not None))
 
     @app.get("/")
     def home() -> Any:
-        return redirect(f"/{views[0]}")
+        return redirect(f"/{views[0]}" if views else f"{PREFIX}/openapi.json")
 
     @app.get("/api/views")
     def list_views() -> Any:
         return views
 
-    @app.get("/<any(review, explore):view>")
+    @app.get(f"/<any({', '.join(_OPTIONS)}):view>")
     def page(view: str) -> Any:
         if view not in views:
-            abort(404, f"Start the server with {_OPTIONS[view]} for this page.")
+            abort(404, f"For this page, start the server with {_OPTIONS[view]}, and no --api-only.")
         return app.send_static_file(f"{view}.html")
 
-    @app.errorhandler(HTTPException)
-    def refused(error: HTTPException) -> Any:
-        return {"error": error.description}, error.code
-
-    @app.errorhandler(HMTError)
-    def failed(error: HMTError) -> Any:
-        return {"error": str(error)}, 400 if isinstance(error, InputError) else 500
-
     return app
+
+
+def _take_turns(app: Flask, views: list[str]) -> None:
+    """The pages have a lane of their own, so that programs' batches keep no person waiting."""
+    lane = Lane(_N_RUNNING_FOR_PAGES)
+
+    @app.before_request
+    def enter() -> None:
+        g.turn = ExitStack()
+        if request.blueprint in views:
+            g.turn.enter_context(lane.turn())
+
+    @app.teardown_request
+    def leave(_: BaseException | None) -> None:
+        g.pop("turn", ExitStack()).close()
 
 
 def listen(host: str, port: int, token: str | None) -> socket.socket:
@@ -90,5 +121,11 @@ def _is_loopback(host: str) -> bool:
 def run(app: Flask, listener: socket.socket) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a wait is no fault
     waitress.serve(
-        app, sockets=[listener], threads=_THREADS, max_request_body_size=MAX_UPLOAD_BYTES
+        app,
+        sockets=[listener],
+        threads=_THREADS,
+        connection_limit=_MAX_CONNECTIONS,
+        asyncore_use_poll=True,  # select() fails past 1,024 open files
+        max_request_body_size=MAX_UPLOAD_BYTES,
+        clear_untrusted_proxy_headers=False,  # the guard has to see them
     )
