@@ -1,10 +1,12 @@
 """The explorer's routes."""
 
+from pathlib import Path
+
 import pytest
 from workbench import HOSTILE, save_index
 
 from gensim_hmt import FacetDoc2Vec
-from gensim_hmt.facets.explorer import Explorer
+from gensim_hmt.facets.explorer import MAX_SHOWN, Explorer
 from gensim_hmt.web.server import make_app
 
 NEAREST = "/api/explore/nearest"
@@ -60,3 +62,37 @@ def test_an_index_that_is_left_with_no_vectors_opens(index_file):
     docs.remove_documents(set(docs.texts) - {"empty"})
     http = make_app(None, Explorer(docs)).test_client()
     assert http.get("/api/explore/about").json["first"] == "empty"
+
+
+def test_shared_concepts_are_those_that_explain_gives(http, docs):
+    text = "Podagra after aspirin, but no asthma"
+    answer = http.post(NEAREST, json={"text": text}).json
+    for hit in answer["hits"]:
+        shares = docs.explain_search(text, hit["tag"]).facets
+        expected = {match.first for share in shares for match in share.shared}
+        assert {concept["name"] for concept in hit["shared"]} == expected
+    assert {"concept": "gout", "name": "gout", "types": ["disease"]} in answer["hits"][0]["shared"]
+    assert [answer["query"]["tokens"][place][1] for place in answer["query"]["denied"]] == [
+        "asthma"
+    ]
+
+
+def test_a_concept_beyond_the_shown_text_is_still_shared(index_file):
+    docs = FacetDoc2Vec.load(index_file)
+    docs.add_documents({"long": "Zebras. " * MAX_SHOWN + "Gout."})
+    first = Explorer(docs).nearest("", "zebras with podagra", {"keywords": 1})["hits"][0]
+    assert (first["tag"], [concept["name"] for concept in first["shared"]]) == ("long", ["gout"])
+
+
+def test_an_index_without_keywords_lists_shared_concepts():
+    docs = FacetDoc2Vec.load(Path(__file__).parent / "fixtures" / "index-1.hmt")
+    hits = Explorer(docs).nearest("gout/insulin", "", {"disease": 1})["hits"]
+    shared = {hit["tag"]: [concept["name"] for concept in hit["shared"]] for hit in hits}
+    assert (shared["gout/aspirin"], shared["arthritis/aspirin"]) == (["gout"], [])
+
+
+def test_an_answer_gives_the_default_weights_and_the_estimated_facets(http, docs):
+    usual = http.post(NEAREST, json={"text": "podagra"}).json
+    own = http.post(NEAREST, json={"text": "podagra", "weights": {"drug": 1}}).json
+    assert own["default_weights"] == usual["weights"] != own["weights"]
+    assert own["query"]["estimated"] == list(docs.estimated_facets_of("podagra")) == ["drug"]

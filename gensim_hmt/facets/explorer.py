@@ -3,23 +3,23 @@
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby, islice
-from typing import Any
+from itertools import islice
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from gensim_hmt.common.arrays import Floats
+from gensim_hmt.common.arrays import Floats, Positions
 from gensim_hmt.common.checks import label_among
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.facets.comparing import Comparison
 from gensim_hmt.facets.documents import as_text
 from gensim_hmt.facets.encoded import EncodedDocuments
+from gensim_hmt.facets.keywords import concept_keys
+from gensim_hmt.facets.marking import MarkedText, View
 from gensim_hmt.facets.model import FacetDoc2Vec, index_of
-from gensim_hmt.facets.reading import DENIED, content_words
 from gensim_hmt.facets.weights import Weights
 
-View = dict[str, Any]
 Query = tuple[int | None, str]  # a document's row, or else free text
 
 MAX_SHOWN = 5000  # characters of a text
@@ -44,14 +44,16 @@ class Explorer:
         self._weights = docs.weights
         # A slider changes none of these.
         self._comparison = lru_cache(4)(self._compare)
-        self._tokens = lru_cache(256)(self._read_tokens)
+        self._marked = lru_cache(256)(self._mark)
         self._plane = lru_cache(64)(self._fit_plane)
         self.nearest("", "warm 热", None)
+        self.nearest(self.about()["first"], "", None)  # the page's first view
         self.map("", "", "", [])
 
     def about(self) -> View:
         return {
             "weights": list(self._weights.items()),
+            "types": list(self._docs.kb.types),  # the facets but `text`, which not every index has
             "keywords": list(self._index.indexer.parts[len(self._weights) :]),
             "documents": len(self._row_of),
             "encoder": self._index.settings.encoder,
@@ -76,14 +78,18 @@ class Explorer:
             for part, share in comparison.shares(weights, rows).items():
                 shares[:, part] = share.weight * share.values
         hits = [
-            self._passage(self._tags[row], index.text(row), index.document(row), stress)
-            | {"similarity": score, "shares": each}
-            for (row, score), each in zip(best, shares.tolist(), strict=True)
+            self._passage(self._tags[row], index.text(row), index.document(row).masses, stress)
+            | {"similarity": score, "shares": each, "shared": shared}
+            for (row, score), each, shared in zip(
+                best, shares.tolist(), self._shared_concepts(comparison, rows), strict=True
+            )
         ]
+        masses = comparison.query.masses if tag else index.indexer.weigh(comparison.tokenized)
         return {
-            "query": self._passage(tag, comparison.text, comparison.query, stress),
+            "query": self._passage(tag, comparison.text, masses, stress),
             "hits": hits,
             "weights": own.tolist(),
+            "default_weights": (comparison.weights(None) if weights else own).tolist(),
             "note": "" if hits else comparison.why_nothing(),
         }
 
@@ -95,7 +101,11 @@ class Explorer:
         def place(rows: EncodedDocuments) -> list[list[float]]:
             return ((self._index.vectors(rows, name) - mean) @ axes.T).tolist()
 
-        query = self._comparison(self._query(tag, text)).query if tag or text else None
+        query = None
+        if tag or text:
+            comparison = self._comparison(self._query(tag, text))
+            with self._lock:
+                query = comparison.query
         return {
             "points": [
                 [self._tags[row], self._title(row), *xy]
@@ -122,7 +132,7 @@ class Explorer:
     def _compare(self, query: Query) -> Comparison:
         comparison = Comparison(self._index, query[1], query[0])
         with self._lock:
-            _ = comparison.tokenized, comparison.query
+            _ = comparison.tokenized
         return comparison
 
     def _fit_plane(self, facet: str | None) -> tuple[Floats, Floats, Floats]:
@@ -132,45 +142,34 @@ class Explorer:
         axes = np.pad(found, [(0, 2 - len(found)), (0, 0)])
         return mean, axes, (vectors - mean) @ axes.T
 
-    def _read_tokens(self, text: str) -> tuple[list[View], Floats]:
-        """The tokens, with an abbreviation's several as one, and their attention in each facet."""
+    def _mark(self, text: str) -> MarkedText:
         with self._lock:
-            tokens, scores = self._index.indexer.attend(text)
-        stop_words = self._index.indexer.encoder.vocabulary.stop_word_set
-        kb, views, firsts = self._docs.kb, [], []
-        for (start, end), group in groupby(enumerate(tokens), lambda pair: pair[1][:2]):
-            places, same = zip(*group, strict=True)
-            terms = [term for token in same for term in token.terms]
-            words = (
-                content_words(token.words, bool(token.terms), stop_words)[-1:] for token in same
-            )
-            views.append(
-                {
-                    "span": (start, end),
-                    "words": " ".join(word for each in words for word in each).replace(
-                        DENIED, "no "
-                    ),
-                    "term": terms[0] if terms else "",
-                    "types": sorted({name for term in terms for name in kb.types_of(term)}),
-                }
-            )
-            firsts.append(places[0])
-        return views, np.add.reduceat(scores, firsts) if firsts else scores
+            return MarkedText(self._index.indexer, text)
 
-    def _passage(self, tag: str, text: str, encoded: EncodedDocuments, stress: Floats) -> View:
-        shown = text[:MAX_SHOWN]
-        tokens, scores = self._tokens(shown)
-        attention = scores @ stress
-        pieces, done = [], 0
-        for token, weight in zip(tokens, attention / (attention.max(initial=0) or 1), strict=True):
-            start, end = max(token["span"][0], done), token["span"][1]
-            own = shown[done:start], shown[start:end], token["words"], token["term"], token["types"]
-            pieces.append([*own, round(float(weight), 2)])
-            done = max(end, done)
-        return {
+    def _passage(self, tag: str, text: str, masses: sparse.csr_array, stress: Floats) -> View:
+        shown, mentioned = text[:MAX_SHOWN], set(masses.indices.tolist())
+        types = enumerate(self._docs.kb.types)
+        return self._marked(shown).view(stress) | {
             "tag": tag,
-            "tokens": pieces,  # the text before, its own, its words, term, types and attention
-            "rest": shown[done:],
             "n_hidden": len(text) - len(shown),
-            "estimated": list(self._index.estimated_facets(encoded)),
+            "estimated": [name for facet, name in types if facet not in mentioned],
         }
+
+    def _shared_concepts(self, comparison: Comparison, rows: Positions) -> list[list[View]]:
+        """For each row, the concepts that both it and the query affirm, the rarest first."""
+        index, encoder = self._index, self._index.indexer.encoder
+        graph, types = encoder.graph, self._docs.kb.types
+        nodes = np.unique(comparison.tokenized.nodes.indices)
+        nodes = nodes[np.argsort(-encoder.vocabulary.node_idf[nodes], kind="stable")]
+        if index.indexer.keyword_rules is None:  # an older index has no postings to look in
+            marked = (self._marked(index.text(row)[:MAX_SHOWN]) for row in rows)
+            are_shared = [np.isin(nodes, graph.nodes_of(text.terms)) for text in marked]
+        else:
+            counts = index.shelf.counts(concept_keys(nodes.tolist()))
+            are_shared = list(counts[:, rows].toarray().T > 0)
+
+        def concept(node: int) -> View:
+            own_types = [types[facet] for facet in np.flatnonzero(graph.membership[node])]
+            return {"concept": graph.ids[node], "name": graph.names[node], "types": own_types}
+
+        return [list(map(concept, nodes[is_shared].tolist())) for is_shared in are_shared]

@@ -1,0 +1,23 @@
+// The explorer's view, as the address holds it after the #.
+
+const DEFAULTS = { tag: "", text: "", facet: "", mark: "entity", form: "raw" };
+const WEIGHT = "w.";
+
+// `weights` maps names to numbers, and is empty unless the user set some.
+export function readView(hash, parts) {
+  const fields = new URLSearchParams(hash.slice(1));
+  const view = Object.fromEntries(Object.entries(DEFAULTS).map(([name, usual]) => [name, fields.get(name) ?? usual]));
+  const named = [...fields].filter(([key]) => key.startsWith(WEIGHT)).map(([key, value]) => [key.slice(WEIGHT.length), value]);
+  // Released addresses hold "weights=0.5_0_1", in the order of the index's parts.
+  const placed = fields.get("weights") ? fields.get("weights").split("_").slice(0, parts.length) : [];
+  const pairs = named.length ? named : placed.map((value, index) => [parts[index], value]);
+  return { ...view, weights: new Map(pairs.map(([name, value]) => [name, Number(value) || 0])) };
+}
+
+export function addressOf(view) {
+  const fields = Object.keys(DEFAULTS).filter((name) => view[name] !== DEFAULTS[name]).map((name) => [name, view[name]]);
+  const counted = [...view.weights].filter(([, weight]) => weight);
+  // If all are zero, one must stay, or the address would ask for the default weights.
+  const weights = counted.length ? counted : [...view.weights].slice(0, 1);
+  return `#${new URLSearchParams([...fields, ...weights.map(([name, weight]) => [WEIGHT + name, weight])])}`;
+}
