@@ -46,8 +46,9 @@ class Explorer:
         self._comparison = lru_cache(4)(self._compare)
         self._marked = lru_cache(256)(self._mark)
         self._plane = lru_cache(64)(self._fit_plane)
+        self._first = self._tags[self._mapped[0]]
+        self._first_view = self._search(self._first, "", None)  # every visit starts with it
         self.nearest("", "warm 热", None)
-        self.nearest(self.about()["first"], "", None)  # the page's first view
         self.map("", "", "", [])
 
     def about(self) -> View:
@@ -57,7 +58,7 @@ class Explorer:
             "keywords": list(self._index.indexer.parts[len(self._weights) :]),
             "documents": len(self._row_of),
             "encoder": self._index.settings.encoder,
-            "first": self._tags[self._mapped[0]],
+            "first": self._first,
         }
 
     def choices(self, text: str) -> list[View]:
@@ -70,28 +71,9 @@ class Explorer:
 
     def nearest(self, tag: str, text: str, weights: Weights) -> View:
         """The document `tag`, or else `text`, and its nearest documents."""
-        index, comparison = self._index, self._comparison(self._query(tag, text))
-        best, own = comparison.best(weights, _N_HITS), comparison.weights(weights)
-        rows, n_facets = np.array([row for row, _ in best], np.intp), len(self._docs.facets)
-        shares, stress = np.zeros((len(rows), len(own))), abs(own[:n_facets])
-        if best:
-            for part, share in comparison.shares(weights, rows).items():
-                shares[:, part] = share.weight * share.values
-        hits = [
-            self._passage(self._tags[row], index.text(row), index.document(row).masses, stress)
-            | {"similarity": score, "shares": each, "shared": shared}
-            for (row, score), each, shared in zip(
-                best, shares.tolist(), self._shared_concepts(comparison, rows), strict=True
-            )
-        ]
-        masses = comparison.query.masses if tag else index.indexer.weigh(comparison.tokenized)
-        return {
-            "query": self._passage(tag, comparison.text, masses, stress),
-            "hits": hits,
-            "weights": own.tolist(),
-            "default_weights": (comparison.weights(None) if weights else own).tolist(),
-            "note": "" if hits else comparison.why_nothing(),
-        }
+        if tag and tag == self._first and weights is None:
+            return self._first_view
+        return self._search(tag, text, weights)
 
     def map(self, facet: str, tag: str, text: str, hits: Sequence[str]) -> View:
         """A sample of the collection, the query and `hits`, on a facet's two main axes."""
@@ -113,6 +95,29 @@ class Explorer:
             ],
             "query": place(query)[0] if query is not None and not query.is_empty[0] else None,
             "hits": place(self._take([self._row(hit) for hit in hits[:_N_HITS]])),
+        }
+
+    def _search(self, tag: str, text: str, weights: Weights) -> View:
+        index, comparison = self._index, self._comparison(self._query(tag, text))
+        best, own = comparison.best(weights, _N_HITS), comparison.weights(weights)
+        rows, n_facets = np.array([row for row, _ in best], np.intp), len(self._docs.facets)
+        shares, stress = np.zeros((len(rows), len(own))), abs(own[:n_facets])
+        if best:
+            for part, share in comparison.shares(weights, rows).items():
+                shares[:, part] = share.weight * share.values
+        theirs, shared = self._take(rows).masses, self._shared_concepts(comparison, rows)
+        hits = [
+            self._passage(self._tags[row], index.text(row), theirs[[rank]], stress)
+            | {"similarity": score, "shares": shares[rank].tolist(), "shared": shared[rank]}
+            for rank, (row, score) in enumerate(best)
+        ]
+        masses = comparison.query.masses if tag else index.indexer.weigh(comparison.tokenized)
+        return {
+            "query": self._passage(tag, comparison.text, masses, stress),
+            "hits": hits,
+            "weights": own.tolist(),
+            "default_weights": (comparison.weights(None) if weights else own).tolist(),
+            "note": "" if hits else comparison.why_nothing(),
         }
 
     def _take(self, rows: Sequence[int] | np.ndarray) -> EncodedDocuments:

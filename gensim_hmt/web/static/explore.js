@@ -96,10 +96,16 @@ function setBusy(isBusy) {
   byId("results").setAttribute("aria-busy", isBusy);
 }
 
+async function nearest(asked) {
+  const weights = askedWeights(asked);
+  const unknown = [...weights.keys()].find((name) => !parts.includes(name));
+  if (unknown !== undefined) throw new Error(`This index has no facet “${unknown}”. Reset the weights, or choose a facet.`);
+  return ask("explore/nearest", { tag: asked.tag, text: asked.text, weights: Object.fromEntries(weights) });
+}
+
 const fetchHits = latest(async () => {
   const [asked, request] = [view, requestOf(view)];
-  const body = { tag: asked.tag, text: asked.text, weights: Object.fromEntries(askedWeights(asked)) };
-  const [answer, error] = await ask("explore/nearest", body).then((value) => [value], (reason) => [null, reason]);
+  const [answer, error] = await nearest(asked).then((value) => [value], (reason) => [null, reason]);
   const isCurrent = request === requestOf(view);
   // While a slider moves, hits that are a moment old are better than none.
   if (!isCurrent && (error || subjectOf(asked) !== subjectOf(view))) return;
@@ -168,7 +174,6 @@ async function openPicked() {
   open(first.tag);
 }
 
-byId("about").textContent = `${about.documents.toLocaleString()} documents`;
 byId("mark").options[1].text = about.encoder === "paper" ? "Attention" : "Token weights";
 byId("facet").append(...facets.map((name) => el("option", { value: name }, name)));
 byId("by-text").onsubmit = (event) => {
@@ -193,3 +198,5 @@ for (const name of ["mark", "form"]) byId(name).onchange = (event) => go({ [name
 byId("retry").onclick = search;
 addEventListener("popstate", () => show(viewInAddress()));
 show(viewInAddress());
+// After the first search is sent, since a page's first formatted number is slow.
+byId("about").textContent = `${about.documents.toLocaleString()} documents`;
