@@ -137,6 +137,8 @@ def test_scripts_keep_their_type_whatever_the_system_says(http, monkeypatch):
         ("--facets INDEX --port BUSY", "is in use"),
         ("--facets INDEX --corpus INDEX", "Give --synonyms FINDER too"),
         ("--synonyms INDEX --corpus INDEX --api-only", "Leave --api-only out"),
+        ("--facets INDEX --corrections c.csv", "Give --linker LINKER too"),
+        ("--linker INDEX --corrections INDEX", "is, or lies in"),
         ("--linker INDEX --port 0", "not a linker"),
         ("--synonyms INDEX --port 0", "not a finder"),
         ("--synonyms INDEX --decisions INDEX --port 0", "is, or lies in"),

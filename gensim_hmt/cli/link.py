@@ -94,7 +94,9 @@ def fit(
             "`kb convert --columns concept=NAME` first."
         )
     for path in examples:
-        labels = read_labels(path, terminology, encoding=encoding, **reading)
+        labels = read_labels(
+            path, terminology, encoding=encoding, may_have_no_concept=True, **reading
+        )
         console.note(console.printable(f"{path}: read {labels}."))
         pairs += labels.pairs
     annotated = [

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 @click.option("--facets", type=console.EXISTING_FILE, help="An index, to search and explore.")
 @click.option("--api-only", is_flag=True, help="Show no pages, and write no files.")
 @click.option(
+    "--corrections", type=console.NEW_FILE, help="The Link page's; by default beside the linker."
+)
+@click.option(
     "--decisions",
     type=console.NEW_FILE,
     help="The review's database; by default beside the finder.",
@@ -40,6 +43,7 @@ def serve(
     synonyms: Path | None,
     facets: Path | None,
     api_only: bool,
+    corrections: Path | None,
     host: str,
     port: int,
     token: str | None,
@@ -54,19 +58,29 @@ def serve(
     if given and (api_only or not synonyms):
         remedy = "Leave --api-only out" if api_only else "Give --synonyms FINDER too"
         raise InputError(f"--{given[0]} belongs to the review. {remedy}.")
+    if corrections and (api_only or not linker):
+        remedy = "Leave --api-only out" if api_only else "Give --linker LINKER too"
+        raise InputError(f"--corrections belongs to the Link page. {remedy}.")
+    if corrections:  # the default is tried only when it is needed, so a read-only folder serves
+        console.check_output(corrections, linker, model, synonyms, facets, *map(review.get, given))
     for module in ("flask", "pydantic", "waitress"):
         import_extra(module, "web", "The server")
     from gensim_hmt.facets.explorer import Explorer
+    from gensim_hmt.service.linking import LinkSession
     from gensim_hmt.web import server
 
     with server.listen(host, port, token) as listener:
-        session = explorer = None
+        session = explorer = linking = None
         if synonyms and not api_only:
             session = _open_review(synonyms, (linker, model, facets), review)
         service = _load(linker, model, synonyms, facets, session)
         if service.index is not None and not api_only:
             explorer = Explorer(service.index)
-        app = server.make_app(session, explorer, host, token, service=service)
+        if linker and service.linker is not None and not api_only:
+            corrections = corrections or linker.with_suffix(".corrections.csv")
+            linking = LinkSession(service.linker, corrections)
+            console.note(f"Corrections are kept in {corrections}.")
+        app = server.make_app(session, explorer, host, token, service=service, linking=linking)
         if session:
             session.start_job()
         query = f"?token={token}" if token else ""

@@ -59,10 +59,12 @@ def read_labels(
     sheet: str | None = None,
     encoding: str | None = None,
     skip_unknown: bool = False,
+    may_have_no_concept: bool = False,
 ) -> Labels:
     """An empty cell of concepts means that the phrase has none.
 
-    Raises InputError if a column is missing or in doubt, or for a concept that `kb` lacks.
+    Raises InputError if a column is missing or in doubt, or for a concept that `kb` lacks. So it
+    does if no row has a concept, unless `may_have_no_concept` and each row says so, as with a dash.
     """
     names, given = " ".join(_CONCEPT_NAMES).split(), concept_column or column
     is_wanted = is_named(given) if given else lambda cell: header_key(cell) in names
@@ -93,7 +95,8 @@ def read_labels(
             "%s: skipped %d row(s), from line %d, whose phrase is empty or over %d characters."
         )
         logger.warning(message, source.name, len(unusable), unusable[0], MAX_TERM_LENGTH)
-    if not any(ids for _, ids in pairs):
+    is_deliberate = may_have_no_concept and pairs and not unknown and all(cells[2])
+    if not any(ids for _, ids in pairs) and not is_deliberate:
         raise source.error(f"no phrase has a known concept in {grid.names[of_concepts]!r}.")
     _warn_of_unchecked(grid)
     return Labels(pairs, grid.names[of_phrases], grid.names[of_concepts])

@@ -9,6 +9,7 @@ from gensim_hmt.common.blocks import blocks
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.common.spreadsheet import unguard
+from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.knowledge.formats.grid import Grid
 from gensim_hmt.knowledge.formats.grid_writing import check_fit, write_grid
 from gensim_hmt.knowledge.formats.layout import header_key
@@ -25,6 +26,7 @@ logger = logging.getLogger(__name__)
 ADDED = ("concept", "name", "probability", "status", "candidates")
 PREFIX = "linked_"  # of an added column whose name is taken
 STATUSES = MATCHED, UNSURE, UNMATCHED, EMPTY = "matched", "unsure", "unmatched", "empty"
+CORRECTED = "corrected"  # by a person, on the Link page
 # With no threshold from the user, a row is matched from SURE. From POSSIBLE it is worth a look.
 SURE, POSSIBLE = 0.8, 0.2
 
@@ -68,20 +70,38 @@ def link_table(
 
     Without `review`, the status and the candidates are not written.
     """
-    names = _free_names(grid, ADDED if review else ADDED[:3])
-    check_fit(grid, output, len(names))
-    phrases = [without_markup(unguard(cell), linker.kb) for cell in grid.column(place)]
-    _warn_of_odd_rows(grid, phrases)
-    distinct = [phrase for phrase in dict.fromkeys(phrases) if 0 < len(phrase) <= MAX_TERM_LENGTH]
-    verdicts = dict.fromkeys(phrases, Verdict(UNMATCHED)) | {"": Verdict(EMPTY)}
+    names, phrases = added_names(grid, output, review), phrases_in(grid, place, linker.kb)
+    distinct, verdicts = list(filter(None, dict.fromkeys(phrases))), {"": Verdict(EMPTY)}
     with progress_bar(progress, "Linking", "phrases", len(distinct)) as bar:
         for block in blocks(len(distinct), PHRASES_AT_ONCE):
-            verdicts.update(_judge(linker, distinct[block], threshold))
+            verdicts.update(judge(linker, distinct[block], threshold))
             bar.update(len(distinct[block]))
     cells = {phrase: verdict.cells()[: len(names)] for phrase, verdict in verdicts.items()}
     write_grid(grid, [names, *map(cells.__getitem__, phrases)], output)
     counts = Counter(verdicts[phrase].status for phrase in phrases)
     return {status: counts[status] for status in STATUSES}
+
+
+def added_names(grid: Grid, output: PathLike, review: bool = True) -> list[str]:
+    """Those of the new columns. Raises InputError if the table would then not fit `output`."""
+    names = _free_names(grid, ADDED if review else ADDED[:3])
+    check_fit(grid, output, len(names))
+    return names
+
+
+def phrases_in(grid: Grid, place: int, kb: KnowledgeBase) -> list[str]:
+    """What there is to link in each row of the column at `place`."""
+    phrases = [without_markup(unguard(cell), kb) for cell in grid.column(place)]
+    _warn_of_odd_rows(grid, phrases)
+    return phrases
+
+
+def judge(
+    linker: ConceptLinker, phrases: list[str], threshold: float | None = None
+) -> dict[str, Verdict]:
+    """For up to PHRASES_AT_ONCE distinct phrases. One that is too long is unmatched."""
+    usable = [phrase for phrase in phrases if len(phrase) <= MAX_TERM_LENGTH]
+    return dict.fromkeys(phrases, Verdict(UNMATCHED)) | dict(_judge(linker, usable, threshold))
 
 
 def _judge(

@@ -14,6 +14,7 @@ from flask import Flask, Response, abort, g, redirect, request
 
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.facets.explorer import Explorer
+from gensim_hmt.service.linking import LinkSession
 from gensim_hmt.service.models import Service
 from gensim_hmt.service.review import ReviewSession
 from gensim_hmt.web.api import api_routes
@@ -21,11 +22,12 @@ from gensim_hmt.web.errors import report_errors
 from gensim_hmt.web.explore import explore_routes
 from gensim_hmt.web.guard import MAX_UPLOAD_BYTES, protect
 from gensim_hmt.web.lanes import MAX_ADMITTED, Lane
+from gensim_hmt.web.link import link_routes
 from gensim_hmt.web.openapi import PREFIX
 from gensim_hmt.web.review import review_routes
 
 _TOKEN = re.compile(r"[A-Za-z0-9_-]{16,200}")
-_OPTIONS = {"review": "--synonyms FINDER", "explore": "--facets INDEX"}
+_OPTIONS = {"review": "--synonyms FINDER", "explore": "--facets INDEX", "link": "--linker LINKER"}
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 _N_RUNNING_FOR_PAGES = 8
 # With the lanes of the queries and of the pages both full, some are left for /health.
@@ -49,6 +51,7 @@ def make_app(
     token: str | None = None,
     *,
     service: Service | None = None,
+    linking: LinkSession | None = None,
 ) -> Flask:
     """`service` answers the public routes. Each of the others gives a page."""
     app = _App(__name__)
@@ -59,6 +62,8 @@ def make_app(
         app.register_blueprint(review_routes(session))
     if explorer:
         app.register_blueprint(explore_routes(explorer))
+    if linking:
+        app.register_blueprint(link_routes(linking))
     views = list(app.blueprints)
     _take_turns(app, views)
     app.register_blueprint(api_routes(service or Service(), token is not None))

@@ -111,13 +111,17 @@ def _fit(name: str, cell: str) -> int:
 
 
 def read_grid(
-    path: PathLike, is_wanted: IsWanted, *, encoding: str | None = None, sheet: str | None = None
+    path: PathLike | Source,
+    is_wanted: IsWanted,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Grid:
     """A text table or a sheet, whose header is the row that names a wanted column.
 
     If none does, the likeliest row is taken, so that the caller can say which columns there are.
     """
-    source = Source(path)
+    source = path if isinstance(path, Source) else Source(path)
     if source.head.startswith(b"\xd0\xcf\x11\xe0"):
         raise source.error("this is an old or locked workbook. Save it as .xlsx with no password.")
     if _MARKUP.match(source.head):

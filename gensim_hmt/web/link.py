@@ -1,0 +1,81 @@
+"""The routes of the Link page. It annotates text by the public route."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from flask import Blueprint, Response, abort, request
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from gensim_hmt.common.checks import one_of
+from gensim_hmt.common.scratch import scratch_folder
+from gensim_hmt.service.linking import LinkSession
+from gensim_hmt.web.fields import field
+from gensim_hmt.web.guard import MAX_UPLOAD_BYTES
+
+_COLUMN = "/tables/<id_>/<int:place>"
+
+
+def link_routes(session: LinkSession) -> Blueprint:
+    routes = Blueprint("link", __name__, url_prefix="/api/link")
+
+    @routes.get("/about")
+    def about() -> Any:
+        return session.about()
+
+    # A POST, so that what people wrote stays out of a proxy's log of addresses.
+    @routes.post("/concepts")
+    def concepts() -> Any:
+        return session.concepts(field("text", str))
+
+    @routes.post("/tables")
+    def upload() -> Any:
+        request.max_content_length = MAX_UPLOAD_BYTES
+        try:
+            content = request.get_data()
+        except RequestEntityTooLarge:
+            abort(413, f"A table may have {MAX_UPLOAD_BYTES // 2**20} MiB. Use `link table`.")
+        name, encoding, sheet = (request.args.get(n) or None for n in ("name", "encoding", "sheet"))
+        return session.upload((name or "The table")[-200:], content, encoding, sheet)
+
+    @routes.get("/tables/<id_>")
+    def table(id_: str) -> Any:
+        return session.table(id_)
+
+    @routes.post(f"{_COLUMN}/link")
+    def link_more(id_: str, place: int) -> Any:
+        return session.link_more(id_, place)
+
+    @routes.get(f"{_COLUMN}/phrases")
+    def phrases(id_: str, place: int) -> Any:
+        show, after = request.args.get("show", "open"), request.args.get("after", -1, int)
+        return session.phrases(id_, place, show, after)
+
+    @routes.post(f"{_COLUMN}/phrases/<int:number>/correct")
+    def correct(id_: str, place: int, number: int) -> Any:
+        return session.correct(id_, place, number, field("concepts", list))
+
+    @routes.post(f"{_COLUMN}/phrases/<int:number>/forget")
+    def forget(id_: str, place: int, number: int) -> Any:
+        return session.correct(id_, place, number, None)
+
+    @routes.get(f"{_COLUMN}/download/<format>")
+    def download(id_: str, place: int, format: str) -> Response:
+        suffix = one_of("format", format, ("csv", "tsv", "xlsx"))
+        stem = session.table(id_)["name"].partition(".")[0]
+        # A header holds only ASCII.
+        name = f"{stem if re.fullmatch('[A-Za-z0-9_ ()-]+', stem) else 'table'}-linked.{suffix}"
+        with scratch_folder() as folder:
+            session.save_table(id_, place, path := Path(folder, name))
+            return _attachment(name, path.read_bytes())
+
+    @routes.get("/corrections")
+    def corrections() -> Response:
+        return _attachment("corrections.csv", session.corrections.content())
+
+    return routes
+
+
+def _attachment(name: str, content: bytes) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, mimetype="application/octet-stream", headers=headers)
