@@ -50,7 +50,7 @@ Flag = Annotated[bool, _Exactly()]
 Span = Annotated[list[Annotated[int, _Exactly(ge=0)]], _Exactly(min_length=2, max_length=2)]
 Spans = Annotated[list[Span], _Exactly(max_length=MAX_SPANS, fail_fast=True)]
 SpansOfTexts = Annotated[list[Spans], _Exactly(max_length=MAX_TEXTS)]
-Weights = dict[str, Annotated[float, _Exactly()]]
+Weights = Annotated[dict[str, Annotated[float, _Exactly()]], _Exactly(fail_fast=True)]
 
 
 def _about(description: str, **default: Any) -> Any:
