@@ -110,6 +110,23 @@ def test_a_term_goes_to_a_picked_concept_and_type(page, server):
     assert (answer["joins"]["concept"], answer["types"]) == ("C9", ["drug"])
 
 
+def test_a_picked_concept_is_for_the_term_that_was_typed(page, server):
+    other, typed, third = HIDDEN[4]
+    # The pair is first stored the other way round.
+    server.ask("review/suggest", {"reviewer": "flo", "text": other})
+    open_review(page, server, "flo")
+    page.press(f"/{typed}\n")
+    page.shows("#items", "suggested")
+    rows = page.texts("#items li")
+    wanted = next(n for n, row in enumerate(rows) if other in row and third not in row)
+    page.press("j" * wanted + "c")
+    page.until(lambda: page.texts(".picker li"))
+    assert page.find(".picker input").get_attribute("value") == typed
+    page.press("kidney tablet\n")
+    page.shows("#effect", f"puts “{typed}” under")
+    page.shows("#types", "drug")
+
+
 def test_undo_takes_back_the_item_that_it_names(page, server):
     open_review(page, server, "gil")
     page.press("aarkkka")

@@ -5,7 +5,7 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
-from clinic import HIDDEN, KB
+from clinic import HIDDEN, INCOMPLETE, KB
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reviewing import Client, as_csv
@@ -39,9 +39,17 @@ def mined(finder_file, tmp_path_factory):
 
 
 @pytest.fixture
-def client(mined, tmp_path):
-    copy = shutil.copy(mined.decisions, tmp_path)
-    return Client(ReviewJob(**vars(mined) | {"decisions": str(copy)}))
+def fresh(mined, tmp_path):
+    def make(name):
+        copy = shutil.copy(mined.decisions, tmp_path / name)
+        return Client(ReviewJob(**vars(mined) | {"decisions": str(copy)}))
+
+    return make
+
+
+@pytest.fixture
+def client(fresh):
+    return fresh("d.db")
 
 
 def suggest(client, text):
@@ -158,6 +166,8 @@ def test_a_refit_asks_nothing_again(client):
     settled = [set(HIDDEN[0]), set(HIDDEN[1]), {"nephralgia"}, {"aching kidney pain"}]
     assert queue
     assert [terms for terms in queue if any(terms <= each for each in settled)] == []
+    for term, verdict in (("nephralgia", "accept"), ("aching kidney pain", "reject")):
+        assert suggest(Client(client.job), term)[0]["mine"]["verdict"] == verdict
     client.post("undo", reviewer="ann", id=rejected["id"])
     assert rejected["id"] in [item["id"] for item in client.items(text=HIDDEN[1][0])]
 
@@ -233,6 +243,104 @@ def test_a_colleagues_row_stays_theirs(client):
 
 def edited_by_hand(client):
     return f"id,reviewer,decision\n{client.item('zorbol')['id']},bob,reject\n".encode()
+
+
+def test_a_type_is_corrected_against_the_picked_concept(client, fresh, tmp_path):
+    item = only(client, "zorbol", "term")
+    assert item["types"] == ["sign"]
+    answer(client, item, "accept", concept="kidney tablet", types=["sign"])
+    assert client.terminology(tmp_path).types_of("kidney tablet") == ("sign",)
+    assert client.upload(as_csv(client.sheet())).json == {"changed": 0}
+    # In a sheet, a type that was left alone corrects nothing.
+    other = fresh("other.db")
+    other.upload(edited(other, "zorbol", concept="kidney tablet", decision="yes"))
+    assert other.terminology(tmp_path).types_of("zorbol") == ("drug",)
+
+
+def test_a_corrected_type_shows_on_other_cards_and_can_be_put_back(client, tmp_path):
+    answer(client, only(client, "nephralgia", "pair"), "accept", types=["drug"])
+    assert only(client, "nephralgia", "pair")["joins"]["types"] == ["sign"]
+    other = suggest(client, "aching kidney pain")[0]
+    assert (other["joins"]["concept"], other["joins"]["types"]) == ("C0", ["drug"])
+    answer(client, other, "accept", types=["sign"])
+    assert client.terminology(tmp_path).concepts["C0"].types == ("sign",)
+
+
+def test_an_overruled_acceptance_corrects_no_type():
+    outcomes = [
+        (Item(("x", "y"), 0.5, "C0"), Answer("accept", ("y",), types=("drug",))),
+        (Item(("x",), 0.5, "C0"), Answer("reject")),
+        (Item(("x",), 0.5, "C2"), Answer("accept")),
+    ]
+    assert Revision(KB, outcomes).kb.concepts["C0"].types == ("sign",)
+
+
+def test_a_foreign_sheet_is_news_once(client, fresh):
+    item = Item(("zork", "zorks"), 0.5)
+    client.session.ledger.record([Decision("bob", item, Answer("accept", types=("drug",)))])
+    other, sheet = fresh("other.db"), as_csv(client.sheet())
+    assert [other.upload(sheet).json for _ in range(2)] == [{"changed": 1}, {"changed": 0}]
+
+
+def test_a_foreign_sheet_may_have_the_terms_in_another_order(client):
+    sheet = edited(client, "blarg | lumbago", terms="lumbago | blarg", decision="yes")
+    assert client.upload(sheet).json == {"changed": 1}
+
+
+def test_a_released_sheet_revives_nothing(client):
+    filled = edited(client, "zorbol", decision="accept", stamp="")
+    client.decide("zorbol", "accept")  # as the release recorded its import
+    client.decide("zorbol", "reject")
+    assert client.upload(filled, "ann").json["changed"] == 0
+
+
+def test_a_sheet_outlasts_its_queue(client):
+    sheet = edited(client, "zorbol", decision="accept", terms="")
+    client.session.ledger.propose([])
+    assert client.upload(sheet).json == {"changed": 1}
+
+
+def test_a_sheet_is_not_misread(client):
+    terms = " | ".join((item := suggest(client, "aching kidney pain")[0])["terms"])
+    answer(client, item, "reject")
+    moved = edited(client, terms, concept="C2")
+    assert "needs the decision" in client.upload(moved, "ann").json["error"]
+    dropped = edited(client, terms, decision="accept", dropped=item["terms"][1])
+    assert "stands for the concept" in client.upload(dropped, "ann").json["error"]
+
+
+def test_a_download_counts_the_proposals_that_it_leaves_out(client):
+    def n_left_out():
+        return int(client.get("download/terminology").headers["X-Left-Out"].split("%20")[2])
+
+    assert n_left_out() == 5
+    answer(client, only(client, "nephralgia", "pair"), "accept")
+    answer(client, only(client, "zorbol", "term"), "reject")
+    answer(client, suggest(client, "aching kidney pain")[0], "reject")
+    assert n_left_out() == 2
+
+
+def test_a_pasted_control_character_spoils_no_download(client, tmp_path):
+    answer(client, suggest(client, "aching\x00kidney pain")[0], "accept")
+    assert "aching kidney pain" in client.terminology(tmp_path)
+
+
+def test_a_skipped_question_keeps_its_wording(client):
+    concept, terms = next(iter(INCOMPLETE.items()))
+    skipped = Item((terms[-1], terms[0]), 0.5)
+    client.session.ledger.record([Decision("ann", skipped, Answer("skip"))])
+    client.session.ledger.set_note("queue", "")
+    client.job.run(False, print)
+    queued = client.items("bob", text=terms[-1])
+    assert [(i["id"], i["joins"]["concept"]) for i in queued] == [(skipped.id, concept)]
+
+
+def test_decisions_hold_once_the_terminology_has_taken_them_over():
+    moved, joined = (Item.of(KB, ("renal pain", term), 0.5) for term in "xy")
+    outcomes = [(moved, Answer("accept", (), "C2")), (joined, Answer("accept"))]
+    revised = Revision(KB, outcomes).kb
+    again = Revision(revised, outcomes).kb
+    assert (dict(again.concepts), again.synonym_pairs) == (dict(revised.concepts), ())
 
 
 def test_a_code_that_a_spreadsheet_made_a_number_is_no_correction(client):

@@ -36,6 +36,7 @@ def make_queue(
         for s in finder.mine(threshold=threshold)
     )
     items = (*_proposed_items(given, finder, listed), *mined)
+    skipped = {frozenset(claims_of(given, item)): item for item in ledger.skipped()}
     queue: list[Item] = []
     place_of: dict[Proposal, int] = {}
     # A set comes before the pairs within it, and takes over their evidence.
@@ -47,7 +48,9 @@ def make_queue(
             queue[place] = replace(first, evidence=first.evidence or item.evidence)
         else:
             place_of |= dict.fromkeys(keys, len(queue))
-            queue.append(item)
+            # In other words it would be another item, which nobody has skipped.
+            wording = skipped.get(frozenset(keys), item)
+            queue.append(replace(item, terms=wording.terms, concept=wording.concept))
     return queue
 
 

@@ -4,7 +4,7 @@
 """
 
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -13,17 +13,18 @@ from gensim_hmt.common.errors import InputError
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.knowledge.proposals import Proposal
 from gensim_hmt.knowledge.rows import clean_labels
-from gensim_hmt.review.items import MAX_NAME_LENGTH, VERDICTS, Answer, Item, fold
+from gensim_hmt.review.items import MAX_NAME_LENGTH, VERDICTS, Answer, Item, fold, types_of_concept
 
 Claims = dict[Proposal, Proposal]  # under the form that all wordings of a claim share
 
 
 def placed(kb: KnowledgeBase, item: Item) -> Item:
-    """As a question about a concept, if its terms have just one and some are not yet in it."""
+    """As a question about a concept, if its terms have just one."""
     if item.concept:
         return item
     ids = {concept.id for term in item.terms for concept in kb.concepts_of(term)}
-    free = tuple(term for term in item.terms if not kb.concepts_of(term))
+    # All are in it if the terminology has since taken the decision over.
+    free = tuple(term for term in item.terms if not kb.concepts_of(term)) or item.terms[:-1]
     return replace(item, terms=free, concept=ids.pop()) if len(ids) == 1 and free else item
 
 
@@ -60,13 +61,17 @@ def answer_to(
     dropped: Sequence[str] = (),
     concept: str = "",
     types: Iterable[str] = (),
+    retyped: Container[str] = (),
 ) -> Answer:
-    """A checked answer. Only an acceptance carries changes."""
+    """A checked answer. Only an acceptance carries changes. `retyped` is as in `corrections`."""
     if one_of("The decision", verdict, VERDICTS) != "accept":
         return Answer(verdict)
     if strangers := [term for term in dropped if term not in item.terms]:
         raise InputError(f"{strangers[0]!r} cannot be dropped: it is not among {item.terms}.")
-    answer = Answer(verdict, tuple(sorted(set(dropped))), *corrections(kb, item, concept, types))
+    if own := [term for term in dropped if term not in placed(kb, item).terms]:
+        raise InputError(f"{own[0]!r} stands for the concept. Reject the item, or name another.")
+    changes = corrections(kb, item, concept, types, retyped)
+    answer = Answer(verdict, tuple(sorted(set(dropped))), *changes)
     left = accepted(kb, item, answer)
     if dropped and len(left.terms) + bool(left.concept) < 2:
         raise InputError("Too few terms would be left. Reject the item, or drop fewer.")
@@ -74,20 +79,29 @@ def answer_to(
 
 
 def corrections(
-    kb: KnowledgeBase, item: Item, concept: str, types: Iterable[str]
+    kb: KnowledgeBase, item: Item, concept: str, types: Iterable[str], retyped: Container[str] = ()
 ) -> tuple[str, tuple[str, ...]]:
-    """The concept's id and the types, each if it differs from the item's own."""
+    """The concept's id and the types, each if it would change anything.
+
+    Other decisions have `retyped` some concepts, so that their given types would be a change too.
+    """
     own = placed(kb, item).concept
     id_ = own if concept.strip() in ("", own) else _concept_named(kb, concept.strip())
     if id_ != own and id_ in item.terms and id_ not in kb.concepts:
         raise InputError(f"{id_!r} is itself in question. Name another concept, or none.")
-    return id_ * (id_ != own), _other_types(kb, item, types)
+    labels, picked = spelled_types(kb, item, types), id_ * (id_ != own)
+    if id_ in retyped:
+        return picked, labels
+    present = [item.types]
+    if id_:
+        asked = accepted(kb, item, Answer("accept", (), picked)).terms
+        present = [types_of_concept(kb, id_), *filter(None, map(kb.types_of, asked))]
+    return picked, () if all(set(labels) == set(each) for each in present) else labels
 
 
-def _other_types(kb: KnowledgeBase, item: Item, types: Iterable[str]) -> tuple[str, ...]:
-    labels = set(clean_labels("|".join(types)))
-    if not labels or labels == set(item.types):
-        return ()
+def spelled_types(kb: KnowledgeBase, item: Item, types: Iterable[str]) -> tuple[str, ...]:
+    """Sorted, and in the terminology's letter case."""
+    labels = clean_labels("|".join(types))
     spelling = {fold(name): name for name in (*kb.types, *item.types)}
     for name in labels:
         if fold(name) not in spelling and (len(name) > MAX_NAME_LENGTH or not name.isprintable()):
@@ -95,8 +109,8 @@ def _other_types(kb: KnowledgeBase, item: Item, types: Iterable[str]) -> tuple[s
                 f"A type is a name of at most {MAX_NAME_LENGTH} characters, "
                 f"not {reprlib.repr(name)}."
             )
-    labels = {spelling.get(fold(name), name) for name in labels}
-    return () if labels == set(item.types) else tuple(sorted(labels))
+    exact = {*kb.types, *item.types}
+    return tuple(sorted({n if n in exact else spelling.get(fold(n), n) for n in labels}))
 
 
 def _concept_named(kb: KnowledgeBase, text: str) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -16,6 +16,8 @@ KINDS = ("pair", "set", "term")
 VERDICTS = ("accept", "reject", "skip")
 MAX_NAME_LENGTH = 80
 _MAX_NAMES = 30
+
+Retyped = Mapping[str, tuple[str, ...]]  # concepts' corrected types, by id
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ class Item:
         types: Iterable[str] = (),
     ) -> Self:
         """With the types that `kb` gives it, or else `types`."""
-        terms = tuple(terms)
+        # A term with no concept comes first, and so is still the one to move once it has one.
+        terms = tuple(sorted(terms, key=lambda term: bool(kb.concepts_of(term))))
         concepts = [each for term in terms for each in kb.concepts_of(term)]
         concepts += [kb.concepts[concept]] if concept in kb.concepts else []
         known = {name for term in terms for name in kb.types_of(term)}

@@ -52,7 +52,7 @@ class ReviewJob:
         stamp, given = _stamp(self.finder), SynonymFinder.load(self.finder, mmap="r")
         if refit:
             announce("Refitting")
-            given.refit(Revision(given.kb, ledger.outcomes(), proposals).kb).save(self.refitted)
+            given.refit(Revision(given.kb, ledger.outcomes()).kb).save(self.refitted)
             ledger.set_note("refitted", stamp)
         steps, finder = self.to_do(ledger), given
         if self.current_finder(ledger) == self.refitted:

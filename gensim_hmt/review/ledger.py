@@ -19,6 +19,8 @@ _FEW = 2000
 
 _ORDERS = {"confidence": "-probability", "uncertainty": "abs(probability - 0.5)"}
 _IS_LISTED = "(is_proposed OR state != 'open')"
+_IS_ASKED = "(is_proposed OR last_step IS NOT NULL)"  # listed, or skipped by someone
+_IS_CORRECTED = "state = 'accepted' AND json_array_length(outcome) > 2"
 _MINE = "SELECT item FROM votes WHERE reviewer = :reviewer"
 _QUEUES = {
     "todo": f"{_IS_LISTED} AND number NOT IN ({_MINE})",
@@ -120,19 +122,19 @@ class Ledger(Database):
         with self.reading() as db:
             return _entry(db, _row(db, id_))
 
-    def entries(self) -> Iterator[Entry]:
-        """Every item that is proposed or has an answer, the likeliest first."""
+    def entries(self, with_former: bool = False) -> Iterator[Entry]:
+        """The items that are proposed or have an answer, or else all, the likeliest first."""
         with self.reading() as db:
-            chosen = "is_proposed OR number IN (SELECT item FROM votes)"
+            chosen = "TRUE" if with_former else _IS_ASKED
             for row in db.execute(f"SELECT * FROM items WHERE {chosen} ORDER BY -probability"):
                 yield _entry(db, row)
 
     def holding(self, terms: Iterable[str]) -> list[Entry]:
-        """The listed items that have one of `terms` in any letter case, decided ones first."""
+        """The asked items that have one of `terms` in any letter case, answered ones first."""
         with self.reading() as db:
             rows = db.execute(
                 "SELECT * FROM items WHERE number IN (SELECT item FROM item_terms WHERE folded IN "
-                f"(SELECT value FROM json_each(?))) AND {_IS_LISTED} "
+                f"(SELECT value FROM json_each(?))) AND {_IS_ASKED} "
                 f"ORDER BY last_step DESC LIMIT {_MAX_RELATED}",
                 [json.dumps(list(map(fold, terms)))],
             )
@@ -142,6 +144,12 @@ class Ledger(Database):
         """The accepted, rejected and disputed items."""
         with self.reading() as db:
             return list(map(_item, db.execute("SELECT * FROM items WHERE state != 'open'")))
+
+    def skipped(self) -> list[Item]:
+        """The items whose only answers are skips."""
+        with self.reading() as db:
+            chosen = "state = 'open' AND last_step IS NOT NULL"
+            return list(map(_item, db.execute(f"SELECT * FROM items WHERE {chosen}")))
 
     def histories(self) -> dict[str, list[Event]]:
         """By the items' ids, all that reviewers have done to them, the latest last."""
@@ -194,12 +202,11 @@ class Ledger(Database):
             row = db.execute("SELECT * FROM items WHERE number = ?", [last["item"]]).fetchone()
             return _entry(db, row)
 
-    def outcomes(self) -> list[tuple[Item, Answer]]:
-        """The settled items, each with the answer that most gave, the latest last."""
+    def outcomes(self, corrected: bool = False) -> list[tuple[Item, Answer]]:
+        """The settled items, or the `corrected` ones, each with its answer, the latest last."""
+        chosen = _IS_CORRECTED if corrected else "state IN ('accepted', 'rejected')"
         with self.reading() as db:
-            rows = db.execute(
-                "SELECT * FROM items WHERE state IN ('accepted', 'rejected') ORDER BY last_step"
-            )
+            rows = db.execute(f"SELECT * FROM items WHERE {chosen} ORDER BY last_step")
             return [(_item(row), Answer.from_text(row["outcome"])) for row in rows]
 
     def counts(self) -> dict[str, int]:

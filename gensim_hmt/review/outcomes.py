@@ -11,7 +11,7 @@ from gensim_hmt.knowledge.entries import Concept, Entries
 from gensim_hmt.knowledge.proposals import Grounds, Proposal
 from gensim_hmt.knowledge.rows import Pair, Row
 from gensim_hmt.review.claims import accepted, claims_of, placed
-from gensim_hmt.review.items import Answer, Item, terms_of_concept
+from gensim_hmt.review.items import Answer, Item, Retyped, terms_of_concept
 from gensim_hmt.synonyms.sets import SynonymSet
 
 Outcomes = Sequence[tuple[Item, Answer]]
@@ -25,11 +25,11 @@ class _Ruling(NamedTuple):
 class Revision:
     """On each claim the latest decision holds. A concept's given terms are never set apart.
 
-    What nobody has accepted stays a proposal, as do the new terms of the `listed` proposals.
+    What nobody has accepted stays a proposal.
     """
 
-    def __init__(self, given: KnowledgeBase, outcomes: Outcomes, listed: Iterable[Item] = ()):
-        self._given, self._listed = given, listed
+    def __init__(self, given: KnowledgeBase, outcomes: Outcomes):
+        self._given = given
         self._accepted = [(accepted(given, i, a), a) for i, a in outcomes if a.verdict == "accept"]
         self._rulings: dict[Proposal, _Ruling] = {}
         refused: set[str] = set()
@@ -57,8 +57,7 @@ class Revision:
             for pair in (*given.non_synonym_pairs, *self._refuted_pairs())
             if self.refused.isdisjoint(pair) and not are_synonyms(linked, *pair)
         ]
-        new_terms = [t for item in self._listed for t in item.terms] + [t for p in apart for t in p]
-        proposals = {Proposal(term): Grounds() for term in new_terms if term not in given}
+        proposals = {Proposal(t): Grounds() for pair in apart for t in pair if t not in given}
         proposals |= entries_of(given).proposals
         for settled in (*self._rulings, *map(Proposal, self._confirmed)):
             proposals.pop(settled, None)
@@ -83,6 +82,19 @@ class Revision:
                     del loose[key]
         groups += map(self._terms, loose.values())
         return sets + [SynonymSet(terms, 1.0, None, terms) for terms in groups]
+
+    def n_unsettled(self, listed: Iterable[Item]) -> int:
+        """How many proposals still wait for a decision, of the terminology's and the `listed`."""
+        held = (
+            Item((term, same_as) if same_as else (term,), 0, concept)
+            for term, concept, same_as in entries_of(self._given).proposals
+        )
+        keys = {key for item in (*held, *listed) for key in claims_of(self._given, item)}
+        confirmed = entries_of(self.kb.without_proposals())
+        return sum(
+            self.refused.isdisjoint(self._terms(key)) and not confirmed.holds(key)
+            for key in keys - self._rulings.keys()
+        )
 
     def _terms(self, claim: Proposal) -> tuple[str, ...]:
         is_term = claim.concept in self._given and claim.concept not in self._given.concepts
@@ -113,8 +125,13 @@ class Revision:
                 if concept.types and Proposal(term) in entries.proposals:
                     own_types.pop(term, None)
         for item, answer in self._accepted:
-            for term in filter(self._confirmed.__contains__, item.terms):
-                ids = [item.concept] if item.concept else [c.id for c in given.concepts_of(term)]
+            # An acceptance that was overruled takes its correction with it.
+            claims = (self._rulings.get(key) for key in claims_of(given, item))
+            standing = {
+                t for each in claims if each and each.holds for t in self._terms(each.claim)
+            }
+            for term in filter(standing.__contains__, item.terms):
+                ids = _concepts_meant(given, item, term)
                 if answer.types:
                     own_types[term] = () if ids else answer.types
                     for id_ in filter(concepts.__contains__, ids):
@@ -123,6 +140,28 @@ class Revision:
                     own_types[term] = own_types.get(term) or item.types
         terms = (t for t in dict.fromkeys([*given, *self._confirmed]) if t not in self.refused)
         return rows_of(replace(entries, terms=(*terms,), concepts=concepts, own_types=own_types))
+
+
+class Retypings:
+    """The types that acceptances have given concepts, at less cost than a `Revision`."""
+
+    def __init__(self, given: KnowledgeBase, outcomes: Outcomes):
+        self._made = [
+            (item.id, id_, answer.types)
+            for item, answer in outcomes
+            if answer.types
+            for left in [accepted(given, item, answer)]
+            for term in left.terms
+            for id_ in _concepts_meant(given, left, term)
+        ]
+
+    def besides(self, item_id: str = "") -> Retyped:
+        """An item's own outcome would sway a second opinion on it."""
+        return {id_: types for source, id_, types in self._made if source != item_id}
+
+
+def _concepts_meant(kb: KnowledgeBase, item: Item, term: str) -> list[str]:
+    return [item.concept] if item.concept else [concept.id for concept in kb.concepts_of(term)]
 
 
 def _is_lone(claim: Proposal) -> bool:

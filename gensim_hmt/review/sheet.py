@@ -13,7 +13,7 @@ from gensim_hmt.common.spreadsheet import tsv_row
 from gensim_hmt.knowledge.base import KnowledgeBase
 from gensim_hmt.knowledge.formats.named_columns import read_records
 from gensim_hmt.knowledge.formats.source import Source
-from gensim_hmt.review.claims import answer_to, corrections, placed
+from gensim_hmt.review.claims import answer_to, corrections, placed, spelled_types
 from gensim_hmt.review.items import Answer, Item, check_name, fold, terms_of_concept
 from gensim_hmt.review.ledger import Decision, Entry, Event, Ledger
 
@@ -62,77 +62,85 @@ def write_sheet(ledger: Ledger, kb: KnowledgeBase) -> Iterator[str]:
 
 def read_sheet(ledger: Ledger, kb: KnowledgeBase, source: Source, reviewer: str) -> Imported:
     """Record the sheet's new decisions, or none if a row is faulty. `reviewer` imports it."""
-    entries, histories = {entry.item.id: entry for entry in ledger.entries()}, ledger.histories()
-    edited: dict[tuple[str, str], Decision] = {}
-    untouched: dict[tuple[str, str], Decision] = {}
-    remarks = Counter[str]()
+    entries = {entry.item.id: entry for entry in ledger.entries(with_former=True)}
+    merge = _Merge(entries, ledger.histories(), reviewer)
     for line, row in read_records(source, ("id", "decision")):
         entry = entries.get(row["id"].lower())
         try:
-            if not row["decision"] and not row.get("dropped"):
-                if entry:
-                    _read_corrections(row, kb, entry.item)
-                continue
-            item = entry.item if entry else _rebuild(row, kb)
-            name, answer = check_name(row.get("reviewer") or reviewer), _read_answer(row, kb, item)
-            (checksum, version), history = _read_stamp(row), histories.get(item.id, [])
-            if checksum == _checksum(name, answer):
-                # It is news only if it comes from another database.
-                if not _events_of(name, history):
-                    untouched[fold(name), item.id] = Decision(name, item, answer, version)
-                continue
-            answers, decision = _answers(entry), Decision(name, item, answer, version)
-            if fold(name) != fold(reviewer):
-                if checksum and _events_of(name, history):
-                    decision = Decision(check_name(reviewer), item, answer, version)
-                    remarks[_REASSIGNED] += 1
-                elif answers.get(fold(name), answer) != answer and not _is_from_sheet(
-                    decision, history
-                ):
-                    remarks[_FOREIGN] += 1
-                    continue
-            key = fold(decision.reviewer), item.id
-            if answers.get(key[0]) != answer and _is_outdated(decision, history):
-                remarks[_OUTDATED] += 1
-            elif edited.setdefault(key, decision).answer != answer:
-                raise InputError(
-                    f"{decision.reviewer} decides this item twice, differently. Remove one row."
-                )
+            if row["decision"] or row.get("dropped"):
+                item = entry.item if entry else _rebuild(row, kb)
+                merge.add(*_read_decision(row, kb, item, reviewer))
+            elif entry:
+                _check_no_corrections(row, kb, entry.item)
         except InputError as error:
             raise source.error(f"{error} Nothing was imported.", line) from None
-    news = [
-        decision
-        for (name, id_), decision in (untouched | edited).items()
-        if _answers(entries.get(id_)).get(name) != decision.answer
-    ]
-    ledger.record(news)
-    notes = [f"{n:,} row(s) {remark}." for remark, n in remarks.items()]
+    ledger.record(news := merge.news())
+    notes = [f"{n:,} row(s) {remark}." for remark, n in merge.remarks.items()]
     if types := sorted({name for each in news for name in each.answer.types} - set(kb.types)):
         notes.append(f"New type(s): {', '.join(types[:_N_KNOWN])}.")
     return Imported(len(news), notes)
 
 
-def _answers(entry: Entry | None) -> dict[str, Answer]:
-    return {fold(name): answer for name, answer in entry.answers.items()} if entry else {}
+class _Merge:
+    """Weighs a sheet's decisions against what their reviewers have done in the ledger."""
+
+    def __init__(self, entries: dict[str, Entry], histories: dict[str, list[Event]], importer: str):
+        self._entries, self._histories, self._importer = entries, histories, importer
+        self._untouched: dict[tuple[str, str], Decision] = {}
+        self._edited: dict[tuple[str, str], Decision] = {}
+        self.remarks = Counter[str]()
+
+    def add(self, decision: Decision, checksum: str) -> None:
+        """`checksum` is of the answer that the row was written with, if any."""
+        if checksum == _checksum(decision.reviewer, decision.answer):
+            if not self._events(decision):  # so it comes from another database
+                self._untouched[_key(decision)] = decision
+        elif fold(decision.reviewer) == fold(self._importer) or not self._events(decision):
+            self._add_edited(decision)
+        elif checksum:
+            self.remarks[_REASSIGNED] += 1
+            self._add_edited(decision._replace(reviewer=check_name(self._importer)))
+        elif self._present(decision) in (None, decision.answer) or self._amends(decision):
+            self._add_edited(decision)
+        else:
+            self.remarks[_FOREIGN] += 1
+
+    def news(self) -> list[Decision]:
+        decisions = (self._untouched | self._edited).values()
+        return [each for each in decisions if self._present(each) != each.answer]
+
+    def _add_edited(self, decision: Decision) -> None:
+        if self._present(decision) != decision.answer and self._is_outdated(decision):
+            self.remarks[_OUTDATED] += 1
+        elif self._edited.setdefault(_key(decision), decision).answer != decision.answer:
+            raise InputError(
+                f"{decision.reviewer} decides this item twice, differently. Remove one row."
+            )
+
+    def _present(self, decision: Decision) -> Answer | None:
+        name, id_ = _key(decision)
+        answers = self._entries[id_].answers if id_ in self._entries else {}
+        return next((answer for each, answer in answers.items() if fold(each) == name), None)
+
+    def _events(self, decision: Decision, since: int | None = None) -> list[Event]:
+        """What its reviewer has done to its item, after that version."""
+        name, id_ = _key(decision)
+        return [e for e in self._histories.get(id_, [])[since:] if fold(e.reviewer) == name]
+
+    def _amends(self, decision: Decision) -> bool:
+        """Whether the reviewer's last word on the item came from an earlier import of this row."""
+        return any(event.sheet == decision.sheet for event in self._events(decision)[-1:])
+
+    def _is_outdated(self, decision: Decision) -> bool:
+        if self._amends(decision):
+            return False
+        if decision.sheet == _NO_VERSION:  # its age is unknown, so it may only say something new
+            return any(event.answer == decision.answer for event in self._events(decision))
+        return bool(self._events(decision, since=decision.sheet))
 
 
-def _events_of(reviewer: str, history: list[Event]) -> list[Event]:
-    return [event for event in history if fold(event.reviewer) == fold(reviewer)]
-
-
-def _is_from_sheet(decision: Decision, history: list[Event]) -> bool:
-    """Whether the reviewer's last word on the item came from an earlier import of this row."""
-    events = _events_of(decision.reviewer, history)
-    return bool(events) and events[-1].sheet == decision.sheet
-
-
-def _is_outdated(decision: Decision, history: list[Event]) -> bool:
-    if _is_from_sheet(decision, history):
-        return False
-    if decision.sheet != _NO_VERSION:
-        return bool(_events_of(decision.reviewer, history[decision.sheet :]))
-    before = (event[1:] for event in _events_of(decision.reviewer, history))
-    return (decision.answer, _NO_VERSION) in before
+def _key(decision: Decision) -> tuple[str, str]:
+    return fold(decision.reviewer), decision.item.id
 
 
 def _checksum(reviewer: str, answer: Answer) -> str:
@@ -156,29 +164,60 @@ def _rebuild(row: dict[str, str], kb: KnowledgeBase) -> Item:
     raise InputError(f"No item has the id {row['id']!r}.")
 
 
-def _read_corrections(row: dict[str, str], kb: KnowledgeBase, item: Item) -> tuple[str, list[str]]:
-    concept, types = row.get("concept", ""), [row.get("type", "")]
+def _read_decision(
+    row: dict[str, str], kb: KnowledgeBase, item: Item, importer: str
+) -> tuple[Decision, str]:
+    """With the checksum in the row's stamp."""
+    name, (checksum, version) = check_name(row.get("reviewer") or importer), _read_stamp(row)
+    _check_terms(row, item)
+    verdict, corrected = _read_verdict(row), _read_corrections(row, kb, item)
+    answer = answer_to(kb, item, verdict, _read_dropped(row, item), *corrected)
+    # A row that came with an acceptance may still show its corrections.
+    plain = ("", *(_checksum(name, Answer(each)) for each in ("accept", "reject", "skip")))
+    if verdict != "accept" and checksum in plain:
+        _check_no_corrections(row, kb, item)
+    # Only the stamp tells whether the types in the cell were the item's or the answer's.
+    for types in (spelled_types(kb, item, [row.get("type", "")]), ()):
+        if checksum == _checksum(name, written := replace(answer, types=types)):
+            answer = written
+    return Decision(name, item, answer, version), checksum
+
+
+def _read_corrections(
+    row: dict[str, str], kb: KnowledgeBase, item: Item
+) -> tuple[str, tuple[str, ...]]:
+    concept, types = row.get("concept", ""), spelled_types(kb, item, [row.get("type", "")])
     with suppress(ValueError):  # a spreadsheet program makes 1.1 of the code 001.10
         concept *= float(concept) != float(placed(kb, item).concept)
-    # A row that came with an answer may still show that answer's corrections.
-    is_idle = _VERDICTS.get(fold(row["decision"])) != "accept" and not _read_stamp(row)[0]
-    if is_idle and any(corrections(kb, item, concept, types)):
+    return concept, () if set(types) == set(item.types) else types
+
+
+def _check_no_corrections(row: dict[str, str], kb: KnowledgeBase, item: Item) -> None:
+    if any(corrections(kb, item, *_read_corrections(row, kb, item))):
         raise InputError("A changed concept or type needs the decision 'accept'.")
-    return concept, types
 
 
 def _barred(text: str) -> str:
     return "|" + re.sub(r" ?\| ?", "|", " ".join(text.split())) + "|"
 
 
-def _read_answer(row: dict[str, str], kb: KnowledgeBase, item: Item) -> Answer:
-    if row.get("terms") and fold(_barred(row["terms"])) != fold(_barred("|".join(item.terms))):
+def _check_terms(row: dict[str, str], item: Item) -> None:
+    # Another database may hold the same item with its terms in another order.
+    given, own = (fold(_barred(text)) for text in (row.get("terms", ""), "|".join(item.terms)))
+    if row.get("terms") and sorted(given.split("|")) != sorted(own.split("|")):
         raise InputError(
             f"The terms of {item.id} are {_BAR.join(item.terms)!r}. Put them back or clear the "
             "cell; to leave one out, name it under 'dropped'."
         )
+
+
+def _read_verdict(row: dict[str, str]) -> str:
     if (verdict := _VERDICTS.get(fold(row["decision"]))) is None:
         raise InputError(f"The decision must be accept, reject or skip, not {row['decision']!r}.")
+    return verdict
+
+
+def _read_dropped(row: dict[str, str], item: Item) -> list[str]:
     # A term may hold a bar itself, and two may differ in case alone.
     rest, dropped = _barred(row.get("dropped", "")), []
     for spell in (str, str.casefold):
@@ -187,5 +226,4 @@ def _read_answer(row: dict[str, str], kb: KnowledgeBase, item: Item) -> Answer:
             if (barred := spell(_barred(term))) in rest:
                 rest = rest.replace(barred, "|", 1)
                 dropped.append(term)
-    dropped += filter(None, rest.split("|"))
-    return answer_to(kb, item, verdict, dropped, *_read_corrections(row, kb, item))
+    return [*dropped, *filter(None, rest.split("|"))]

@@ -1,5 +1,6 @@
 """What the finder makes of a reviewer's search: items to decide, and concepts to pick from."""
 
+import re
 from collections.abc import Iterator
 
 from gensim_hmt.knowledge.base import KnowledgeBase
@@ -10,14 +11,17 @@ from gensim_hmt.synonyms.finder import SynonymFinder, spelling_in
 
 _N_SHOWN = 20
 _N_RANKED = 80  # terms, since a concept may have many of the best
+# They come unseen with pasted text, and no table can hold them.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def suggested_items(
     given: KnowledgeBase, finder: SynonymFinder, ledger: Ledger, text: str, type: str
 ) -> list[Item]:
     """One for each likely concept or unlinked term. A question in the ledger is not made again."""
-    term, kb = spelling_in(finder, " ".join(text.split())), finder.kb
-    holding = [entry.item for entry in ledger.holding([term])]
+    term, kb = spelling_in(finder, " ".join(_CONTROLS.sub(" ", text).split())), finder.kb
+    entries = ledger.holding([term])
+    holding = [entry.item for entry in entries]
     if term not in kb:
         term = next((t for item in holding for t in item.terms if fold(t) == fold(term)), term)
     ranked = finder.suggest(term, _N_RANKED, type=type or None, with_known=False)
@@ -30,7 +34,11 @@ def suggested_items(
             if about not in found:
                 item = Item.of(kb, terms, probability, concept)
                 found[about] = asked.get(frozenset(claims_of(given, item)), item)
-    return list({item.id: item for item in found.values()}.values())[:_N_SHOWN]
+    shown = dict(list({item.id: item for item in found.values()}.items())[:_N_SHOWN])
+    # A refitted finder no longer suggests what it has learned.
+    decided = (e.item for e in entries if e.state != "open" and e.item.kind == "pair")
+    learned = [i for i in decided if i.id not in shown and (not type or type in i.types)]
+    return [*learned[:_N_SHOWN], *shown.values()]
 
 
 def _questions(

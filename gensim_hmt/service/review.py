@@ -4,13 +4,12 @@ from functools import partial
 
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike
-from gensim_hmt.knowledge.base import entries_of
 from gensim_hmt.review.candidates import read_proposals
 from gensim_hmt.review.claims import answer_to
 from gensim_hmt.review.job import ReviewJob
 from gensim_hmt.review.ledger import Decision, Entry, Ledger
 from gensim_hmt.review.marks import occurrences
-from gensim_hmt.review.outcomes import Revision
+from gensim_hmt.review.outcomes import Retypings, Revision
 from gensim_hmt.review.sentences import sentences_of
 from gensim_hmt.review.suggestions import concepts_like, suggested_items
 from gensim_hmt.review.views import View, concept_view, item_view, reasons_view
@@ -69,10 +68,11 @@ class ReviewSession:
         entries, total = self.ledger.page(reviewer, **choices)
         text = " ".join(choices.get("text", "").split())
         named = self.kb.concepts_of(spelling_in(self.finder, text)) if text else ()
+        retyped = self._retypings().besides() if named else {}
         return {
             "items": self._views(entries, reviewer),
             "total": total,
-            "named": [concept_view(self.kb, concept.id) for concept in named],
+            "named": [concept_view(self.kb, concept.id, retyped) for concept in named],
         }
 
     def suggest(self, reviewer: str, text: str, type: str = "") -> list[View]:
@@ -84,8 +84,8 @@ class ReviewSession:
         return self._views([self.ledger.entry(item.id) for item in items], reviewer)
 
     def concepts(self, text: str) -> list[View]:
-        found = concepts_like(self.kb, self.finder, text)
-        return [concept_view(self.kb, id_) | {"term": term} for id_, term in found.items()]
+        found, retyped = concepts_like(self.kb, self.finder, text), self._retypings().besides()
+        return [concept_view(self.kb, id_, retyped) | {"term": t} for id_, t in found.items()]
 
     def decide(
         self,
@@ -97,7 +97,8 @@ class ReviewSession:
         types: list[str],
     ) -> View:
         item = self.ledger.entry(id_).item
-        answer = answer_to(self.kb, item, verdict, dropped, concept, types)
+        retyped = self._retypings().besides(id_) if types else {}
+        answer = answer_to(self.kb, item, verdict, dropped, concept, types, retyped)
         self.ledger.record([Decision(reviewer, item, answer)])
         return self._views([self.ledger.entry(id_)], reviewer)[0]
 
@@ -125,14 +126,18 @@ class ReviewSession:
 
     def save_terminology(self, path: PathLike) -> int:
         """Returns how many proposals it left out, since nobody has accepted them."""
-        revised = self._revise().kb
-        revised.without_proposals().save(path)
-        return len(entries_of(revised).proposals)
+        revision = self._revise()
+        revision.kb.without_proposals().save(path)
+        return revision.n_unsettled(self._proposals)
 
     def _revise(self) -> Revision:
-        return Revision(self.kb, self.ledger.outcomes(), self._proposals)
+        return Revision(self.kb, self.ledger.outcomes())
+
+    def _retypings(self) -> Retypings:
+        return Retypings(self.kb, self.ledger.outcomes(corrected=True))
 
     def _views(self, entries: list[Entry], reviewer: str) -> list[View]:
         name = self.ledger.name_of(reviewer)
         related = self.ledger.holding(term for entry in entries for term in entry.item.terms)
-        return [item_view(self.kb, entry, name, related) for entry in entries]
+        besides = self._retypings().besides
+        return [item_view(self.kb, e, name, related, besides(e.item.id)) for e in entries]

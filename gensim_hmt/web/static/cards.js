@@ -46,7 +46,8 @@ function effect(item, draft) {
   const joins = draft.joins ?? item.joins;
   if (!joins) {
     if (item.kind === "term") return "Accepting adds it as a term, with no concept.";
-    return `Accepting makes them synonyms of each other${item.has_concepts ? ", and changes no concept" : ", with no concept"}.`;
+    if (!item.has_concepts) return "Accepting makes them synonyms of each other, with no concept.";
+    return `Accepting makes them synonyms of each other, and changes ${draft.types ? "their concepts' types" : "no concept"}.`;
   }
   const more = joins.n_terms - joins.terms.length;
   return [
@@ -59,7 +60,7 @@ function effect(item, draft) {
 // A loose pair can spare a term once the other has a concept to go to.
 export const canDrop = (item, draft) => item.kind === "set" || Boolean(draft.joins && item.joining.length > 1);
 
-export const typesOf = (item, draft) => draft.types ?? (draft.joins?.types.length ? draft.joins.types : item.types);
+export const typesOf = (item, draft) => draft.types ?? (draft.joins ?? item.joins ?? item).types;
 
 // `draft` holds the changes that an acceptance would carry, and `edit` the ways to make them.
 export function card(item, draft, edit, isCalibrated) {

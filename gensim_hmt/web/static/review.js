@@ -169,8 +169,10 @@ function editConcept() {
   if (!item) return;
   const search = async (text) => (await ask(`review/concepts?${query({ text })}`)).filter(({ concept }) => !item.terms.includes(concept));
   // In a search, the concept is meant for what was typed, and not for the finder's guess as well.
-  const dropped = item.isSuggested && item.kind === "pair" ? item.joining.slice(1) : draftOf(item).dropped;
-  pickConcept(byId("editor"), item.joining[0], search, (joins) => amend(item, joins && { joins, dropped }));
+  const typed = view.choices.text?.trim().toLowerCase();
+  const meant = item.joining.find((term) => term.toLowerCase() === typed) ?? item.joining[0];
+  const dropped = item.isSuggested && item.kind === "pair" ? item.joining.filter((term) => term !== meant) : draftOf(item).dropped;
+  pickConcept(byId("editor"), meant, search, (joins) => amend(item, joins && { joins, dropped }));
 }
 
 function editTypes() {
