@@ -287,6 +287,15 @@ def test_a_foreign_sheet_may_have_the_terms_in_another_order(client):
     assert client.upload(sheet).json == {"changed": 1}
 
 
+def test_a_foreign_sheet_may_know_other_types(client, fresh):
+    other = fresh("other.db")
+    for each, name in ((client, "drug"), (other, "sign")):
+        each.session.ledger.propose([Item(("zork",), 0.5, types=(name,))])
+    assert other.upload(as_csv(client.sheet())).json == {"changed": 0}
+    other.upload(edited(client, "zork", decision="yes"), "ann")
+    assert mine(other, "zork") == {"verdict": "accept", "dropped": []}
+
+
 def test_a_released_sheet_revives_nothing(client):
     filled = edited(client, "zorbol", decision="accept", stamp="")
     client.decide("zorbol", "accept")  # as the release recorded its import

@@ -29,8 +29,7 @@ _SPELLINGS = {
 }
 _VERDICTS = {word: verdict for verdict, words in _SPELLINGS.items() for word in words.split()}
 _N_KNOWN = 5
-# A checksum of the row's answer, and the row's version: how many events its item had by then.
-_STAMP = re.compile(r"(s[0-9a-f]{8})?(?:v([0-9]{1,9}))?")
+_STAMP = re.compile(r"(s[0-9a-f]{8})?(?:v([0-9]{1,9}))?(t[0-9a-f]{8})?")
 _NO_VERSION = -1
 
 _OUTDATED = "were left out, since the answer has been changed or undone here. Use a new sheet"
@@ -41,6 +40,14 @@ _FOREIGN = "were left out, since only their reviewers can change these answers"
 class Imported(NamedTuple):
     changed: int
     notes: list[str]
+
+
+class _Stamp(NamedTuple):
+    """How a row was written, which tells what has been edited."""
+
+    answer: str = ""  # a checksum, if it had one
+    version: int = _NO_VERSION  # how many events its item had by then
+    types: str = ""  # a checksum of the item's own, which may be others in another database
 
 
 def write_sheet(ledger: Ledger, kb: KnowledgeBase) -> Iterator[str]:
@@ -55,7 +62,7 @@ def write_sheet(ledger: Ledger, kb: KnowledgeBase) -> Iterator[str]:
             known = _BAR.join(replace(item, concept=concept).known(kb)[:_N_KNOWN])
             about = item.id, _BAR.join(item.terms), concept, known
             facts = "|".join(answer.types or item.types), f"{item.probability:.3f}", entry.state
-            stamp = (name and _checksum(name, answer)) + version
+            stamp = (name and _checksum(name, answer)) + version + _types_checksum(item.types)
             cells = name, answer.verdict, _BAR.join(answer.dropped), stamp, answer.concept and own
             yield f"{tsv_row(*about, *facts, *cells, delimiter=',')}\r\n"
 
@@ -149,9 +156,15 @@ def _checksum(reviewer: str, answer: Answer) -> str:
     return f"s{zlib.crc32(text.encode()):08x}"
 
 
-def _read_stamp(row: dict[str, str]) -> tuple[str, int]:
+def _types_checksum(types: tuple[str, ...]) -> str:
+    return f"t{zlib.crc32(repr(sorted(map(fold, types))).encode()):08x}"
+
+
+def _read_stamp(row: dict[str, str]) -> _Stamp:
     found = _STAMP.fullmatch(row.get("stamp", "").lower())
-    return (found[1] or "", int(found[2] or _NO_VERSION)) if found else ("", _NO_VERSION)
+    if not found:
+        return _Stamp()
+    return _Stamp(found[1] or "", int(found[2] or _NO_VERSION), found[3] or "")
 
 
 def _rebuild(row: dict[str, str], kb: KnowledgeBase) -> Item:
@@ -168,7 +181,7 @@ def _read_decision(
     row: dict[str, str], kb: KnowledgeBase, item: Item, importer: str
 ) -> tuple[Decision, str]:
     """With the checksum in the row's stamp."""
-    name, (checksum, version) = check_name(row.get("reviewer") or importer), _read_stamp(row)
+    name, (checksum, version, _) = check_name(row.get("reviewer") or importer), _read_stamp(row)
     _check_terms(row, item)
     verdict, corrected = _read_verdict(row), _read_corrections(row, kb, item)
     answer = answer_to(kb, item, verdict, _read_dropped(row, item), *corrected)
@@ -189,7 +202,8 @@ def _read_corrections(
     concept, types = row.get("concept", ""), spelled_types(kb, item, [row.get("type", "")])
     with suppress(ValueError):  # a spreadsheet program makes 1.1 of the code 001.10
         concept *= float(concept) != float(placed(kb, item).concept)
-    return concept, () if set(types) == set(item.types) else types
+    own = _read_stamp(row).types or _types_checksum(item.types)
+    return concept, () if _types_checksum(types) == own else types
 
 
 def _check_no_corrections(row: dict[str, str], kb: KnowledgeBase, item: Item) -> None:
