@@ -9,7 +9,17 @@ from urllib.parse import urlencode
 
 from selenium import webdriver
 
-QUERY = {"text": "Clouding of the lens, with seizures and cardiomyopathy"}
+NOTE = (
+    "The boy has short fingers, poor muscle tone and yellowish skin. "
+    "His parents report hearing loss, but no seizures and no fever."
+)
+QUERY = {
+    "text": "Cataract with seizures, but no fever",
+    "w.Abnormality of the eye": 1,
+    "w.Abnormality of the nervous system": -1,
+    "w.text": 0.29,
+    "w.keywords": 0.7,
+}
 
 
 def open_browser(width: int = 1280, height: int = 940) -> webdriver.Chrome:
@@ -38,6 +48,10 @@ def main() -> None:
         webdriver.ActionChains(chrome).send_keys("jj").perform()
         time.sleep(2)
         chrome.save_screenshot(args.folder / "review.png")
+        chrome.get(f"{args.address}/link")
+        chrome.find_element("css selector", "textarea").send_keys(NOTE)
+        time.sleep(2)
+        chrome.find_element("id", "text-pane").screenshot(str(args.folder / "link.png"))
         chrome.get(f"{args.address}/explore#{args.view}")
         chrome.find_element("css selector", "#map .hit")
         chrome.save_screenshot(args.folder / "explore.png")

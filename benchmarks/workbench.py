@@ -40,7 +40,8 @@ const set = (selector, value, kind) => {
   node.value = value;
   node.dispatchEvent(new Event(kind, { bubbles: true }));
 };
-action.length > 1 ? set(...action) : document.querySelector(action[0]).click();
+if (action.length > 1) set(...action);
+if (action.length !== 3) document.querySelector(action.at(-1)).click();
 """
 
 
@@ -82,8 +83,9 @@ def time_pages(chrome: webdriver.Chrome, address: str) -> None:
     open_page("explore", "#hits li")
     measure("another document", "hits", [[f"#hits li:nth-child({n}) .link"] for n in range(1, 11)])
     moves = [
-        [f"#sliders label:nth-child({n}) input", str(n / 5 - 1), "input"] for n in range(1, 11)
+        [f"#sliders li:nth-child({n % 3 + 1}) input", str(n / 5 - 1), "input"] for n in range(1, 11)
     ]
+    measure("a search", "hits", [["#text", word, "input", "#search"] for word in words[:-1]])
     measure("a slider", "hits", moves)
 
 

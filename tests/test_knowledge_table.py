@@ -220,3 +220,12 @@ def test_a_type_in_another_case_is_the_same_type(tmp_path):
     assert KnowledgeBase.load(path).types == ("drug", "sign")
     with pytest.raises(InputError, match="cannot tell the type"):
         KnowledgeBase(types={"a": "Drug", "b": "drug"}).save(path)
+
+
+@pytest.mark.parametrize("n_english", [30, 110, 400])
+def test_a_little_chinese_in_utf8_is_read_as_utf8(tmp_path, n_english):
+    terms = [f"ulcer of the skin {n}" for n in range(n_english)]
+    for place, term in enumerate(["腿疼", "胃痛", "腰痛", "胃疼", "背痛", "颈痛", "肩疼"]):
+        terms.insert(place * n_english // 7, term)
+    KnowledgeBase(terms).save(path := tmp_path / "terms.tsv")
+    assert KnowledgeBase.load(path).terms == tuple(terms)

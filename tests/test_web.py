@@ -102,6 +102,10 @@ def test_each_server_has_its_own_cookie_which_is_not_its_token(docs):
     assert "Secure" in log_in(TOKEN, 1, **{"X-Forwarded-Proto": "https"})[1]
 
 
+def test_a_released_route_still_answers_a_proxy(http):
+    assert http.post(NEAREST, json={}, headers={"X-Forwarded-For": "10.0.0.7"}).status_code == 200
+
+
 def test_a_page_behind_a_proxy_can_write(docs):
     http = make_app(None, Explorer(docs), token=TOKEN).test_client()
     http.get(f"/?token={TOKEN}")

@@ -15,6 +15,7 @@ PLAIN_STYLE = "body{max-width:36rem;margin:4rem auto;padding:0 1rem;font:1rem/1.
 
 _OLD_COOKIE = "gensim-hmt-token"  # release 0.1.0 kept the token itself in it
 _PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
+_NEVER_PROXIED = ("api", "link")  # the review and the explorer were released without this check
 _STYLE_HASH = b64encode(hashlib.sha256(PLAIN_STYLE.encode()).digest()).decode()
 _HEADERS = {
     "Content-Security-Policy": (
@@ -55,7 +56,8 @@ def _check_local(own_names: set[str]) -> None:
     if _split(f"//{request.host}")[0] not in own_names:
         abort(403, "This server answers only to localhost. For other names, give --token.")
     # A proxy on this machine makes anyone's request look local.
-    if any(name.lower().startswith(_PROXY_HEADERS) for name, _ in request.headers):
+    is_proxied = any(name.lower().startswith(_PROXY_HEADERS) for name, _ in request.headers)
+    if is_proxied and request.blueprint in _NEVER_PROXIED:
         abort(403, "This request came through a proxy. Behind one, the server needs --token.")
 
 

@@ -38,6 +38,7 @@ _COMPRESSIONS: list[tuple[bytes, str, Any]] = [
 ]
 # With ASCII listed, charset-normalizer settles on plausible UTF-8 without trying the rest.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "cp1252"]
+_MOST_MESS = 0.2  # charset-normalizer's own default
 _KEEP_LESS = "Keep only the part you need."
 
 
@@ -188,7 +189,10 @@ class Source:
 
     @cached_property
     def _guessed_text(self) -> str:
-        match = from_bytes(self.data, cp_isolation=_ENCODINGS).best()
+        # A few Chinese terms in an English list look like a mess, but valid UTF-8 is no accident.
+        matches = from_bytes(self.data, cp_isolation=_ENCODINGS, threshold=1.0)
+        fit = (each for each in matches if each.encoding == "utf_8" or each.chaos < _MOST_MESS)
+        match = min(fit, key=lambda each: each.encoding != "utf_8", default=None)
         if match is None:
             raise self.error(
                 "this is binary data, or text in none of UTF-8, UTF-16, GB18030 and Windows-1252. "
