@@ -106,7 +106,7 @@ class _Merge:
             self._add_edited(decision)
         elif checksum:
             self.remarks[_REASSIGNED] += 1
-            self._add_edited(decision._replace(reviewer=check_name(self._importer)))
+            self._add_edited(Decision(check_name(self._importer), *decision[1:]))
         elif self._present(decision) in (None, decision.answer) or self._amends(decision):
             self._add_edited(decision)
         else:
