@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 KERNELS = setup.py pyproject.toml $(wildcard cython_ext/*)
 
-.PHONY: demo test lint sanitize gensim-suite lucene
+.PHONY: demo docs test lint sanitize gensim-suite lucene
 
 demo: $(VENV)/.demo
 	$(BIN)/gensim-hmt demo
 
 test: $(VENV)/.test
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+docs: $(VENV)/.test
+	$(BIN)/mkdocs build
 
 # mypy needs the extras installed.
 lint: $(VENV)/.test

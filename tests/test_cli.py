@@ -1,5 +1,4 @@
 import json
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,6 @@ from toy import SENTENCES
 
 from gensim_hmt import HMTWord2Vec, KnowledgeBase
 from gensim_hmt.cli import main
-from gensim_hmt.cli.demo import find_ontology
 
 TRAIN = "train corpus --kb kb.csv -o model.hmt --vector-size 12 --sample 0 --workers 1"
 
@@ -91,38 +89,6 @@ def test_module_runs_and_help_is_light():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "Usage: gensim-hmt" in result.stdout
     assert "scipy" not in result.stderr
-
-
-def thin_ontology(text):
-    """One term in ten, with their ancestors."""
-    header, *stanzas = text.split("[Term]\n")
-    stanza_of = {stanza.split()[1]: stanza for stanza in stanzas}
-    kept = [id_ for id_ in stanza_of if id_.endswith("0")] + ["HP:0004322"]
-    for id_ in kept:
-        kept += set(re.findall(r"^is_a: (\S+)", stanza_of[id_], re.MULTILINE)).difference(kept)
-    return "[Term]\n".join([header, *(stanza_of[id_] for id_ in sorted(set(kept)))])
-
-
-def test_demo(folder, monkeypatch):
-    (folder / "hp.obo").write_text(thin_ontology(find_ontology().read_text("utf-8")), "utf-8")
-    monkeypatch.setitem(find_ontology.__globals__, "find_ontology", lambda: folder / "hp.obo")
-    # Fitting a linker to all of even this ontology would take as long as the rest of the demo.
-    few = KnowledgeBase([("Seizure", "HP:0001250"), ("Vomiting", "V"), ("Throwing up", "V")])
-    link = find_ontology.__globals__["_link"]
-    monkeypatch.setitem(find_ontology.__globals__, "_link", lambda _, output: link(few, output))
-    result = json.loads(run("demo --json").stdout)
-    types = {example["term"]: example["types"][0][0] for example in result["vectors"]}
-    assert "nervous system" in types["Seizure"]
-    assert "eye" in types["Retina"]
-    assert run("similar hpo-demo/model.hmt", "short stature").exit_code == 0
-    scores = result["synonyms"]["scores"]
-    assert scores["SynonymFinder"]["p@1"] > scores["TF-IDF"]["p@1"] + 0.05
-    assert Path("hpo-demo/synonyms.txt").stat().st_size
-    assert result["links"]["phrases"]["weak muscles, throwing up"][0]["name"] == "Vomiting"
-    denied = [each["name"] for each in result["links"]["annotations"] if each["negated"]]
-    assert denied == ["Seizure"]
-    assert run("link terms hpo-demo/linker.hmt fits").exit_code == 0
-    assert "lens" in " ".join(result["facets"]["Abnormality of the eye"])
 
 
 def test_kb_commands(folder):

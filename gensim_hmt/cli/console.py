@@ -1,7 +1,12 @@
 """Options that several commands share, and printing their results."""
 
 import json
+import os
 import re
+import shlex
+import shutil
+import subprocess
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -57,6 +62,19 @@ def check_output(output: Path, *inputs: Path | None) -> None:
             raise InputError(
                 f"The output {output} is, or lies in, the input {source}. Choose another place."
             )
+
+
+def command_line(*arguments: str) -> str:
+    """A command of ours that works when pasted, also if this environment is not activated."""
+    script = shutil.which("gensim-hmt", path=Path(sys.executable).parent)
+    if script is None:
+        program = [sys.executable, "-m", "gensim_hmt"]
+    elif shutil.which("gensim-hmt") == script:
+        program = ["gensim-hmt"]
+    else:
+        is_near = Path.cwd() in Path(script).parent.parents
+        program = [os.path.relpath(script) if is_near else script]
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([*program, *arguments])
 
 
 def printable(text: object) -> str:

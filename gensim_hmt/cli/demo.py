@@ -1,6 +1,5 @@
 """`demo`: the whole job on the Human Phenotype Ontology."""
 
-import shlex
 import sys
 from dataclasses import asdict
 from importlib.util import find_spec
@@ -26,6 +25,7 @@ QUERY = "Clouding of the lens, with seizures and cardiomyopathy"
 QUERY_FACETS = ("the eye", "the nervous system", "the cardiovascular system")
 LAY_PHRASES = ("yellowish skin", "always tired", "trouble swallowing", "weak muscles, throwing up")
 SENTENCE = "The boy has short fingers and poor muscle tone, but no seizures."
+_FILES = ("model", "finder", "linker", "index")
 
 
 @click.command()
@@ -48,7 +48,7 @@ def demo(output: Path, as_json: bool) -> None:
     texts = [f"{ontology.concepts[id_].terms[0]}: {text}" for id_, text in definitions.items()]
     with replacing(output / "definitions.txt") as file:
         file.writelines(f"{' '.join(text.split())}\n".encode() for text in texts)
-    console.note(f"Training on {len(texts):,} definitions, with {len(kb):,} terms.")
+    _announce(1, "Word vectors", f"Training on {len(texts):,} definitions and {len(kb):,} terms.")
     # A corpus this small needs more epochs and less thinning than the defaults give.
     model = HMTWord2Vec(
         map(tokenizer, texts), kb=kb, vector_size=100, epochs=15, sample=1e-3, progress=True
@@ -58,32 +58,42 @@ def demo(output: Path, as_json: bool) -> None:
     result: dict[str, Any] = {"vectors": [_describe(model, term) for term in EXAMPLES]}
     if not as_json:
         _print_vectors(result["vectors"])
-    console.note(f"\nHid {HIDDEN_SHARE:.0%} of the concepts. Learning synonyms from the rest.")
+    hiding = f"Hid the synonyms of {HIDDEN_SHARE:.0%} of the concepts. Learning from the rest."
+    _announce(2, "Missing synonyms", hiding)
     result["synonyms"] = _find_synonyms(model, texts, trial, output)
     if not as_json:
         _print_synonyms(result["synonyms"])
-    console.note("\nLearning to link phrases to the whole ontology.")
+    _announce(3, "Linking", "Learning to link phrases to the whole ontology.")
     result["links"] = _link(ontology, output)
     if not as_json:
         _print_links(result["links"])
-    console.note("\nIndexing the definitions, with a facet for each organ system.")
+    _announce(4, "Documents", "Indexing the definitions, with a facet for each organ system.")
     documents = dict(zip(definitions, texts, strict=True))
     result["facets"] = _search_by_facet(documents, ontology, model, output)
     if as_json:
         console.print_json(result)
         return
     _print_searches(result["facets"])
-    click.echo(f'\nTry: gensim-hmt similar {output / "model.hmt"} "short stature"')
-    click.echo(f'     gensim-hmt synonyms suggest {output / "finder.hmt"} "tiny jaw"')
-    click.echo(f'     gensim-hmt link terms {output / "linker.hmt"} "weak muscles" --explain')
-    click.echo(f'     gensim-hmt facets search {output / "index.hmt"} "blurred vision"')
-    _offer_workbench(output)
+    _offer_commands(output)
 
 
-def _offer_workbench(output: Path) -> None:
-    files = {"synonyms": "finder.hmt", "facets": "index.hmt", "corpus": "definitions.txt"}
-    arguments = [part for name, file in files.items() for part in (f"--{name}", str(output / file))]
-    click.echo(f"\nTo review and explore in a browser: gensim-hmt serve {shlex.join(arguments)}")
+def _announce(number: int, job: str, work: str) -> None:
+    console.note(f"\n== {number} of 4: {job} ==\n{work}")
+
+
+def _offer_commands(output: Path) -> None:
+    model, finder, linker, index = (str(output / f"{name}.hmt") for name in _FILES)
+    click.echo(f"\nThe files are in {output}. Ask them your own questions:")
+    for question in (
+        ["similar", model, "short stature"],
+        ["synonyms", "suggest", finder, "trouble swallowing"],
+        ["link", "terms", linker, "weak muscles", "--explain"],
+        ["facets", "search", index, "blurred vision"],
+    ):
+        click.echo(f"  {console.command_line(*question)}")
+    arguments = ["--linker", linker, "--synonyms", finder, "--facets", index, "--model", model]
+    arguments += ["--corpus", str(output / "definitions.txt")]
+    click.echo(f"\nOr use them in a browser:\n  {console.command_line('serve', *arguments)}")
     if sys.stdin.isatty() and sys.stdout.isatty() and click.confirm("Start it now?", default=True):
         with serve.make_context("serve", arguments) as context:
             serve.invoke(context)
@@ -150,8 +160,10 @@ def _link(ontology: "KnowledgeBase", output: Path) -> dict[str, Any]:
     linker = ConceptLinker(ontology, progress=True).fit()
     linker.save(output / "linker.hmt")
     answers = zip(LAY_PHRASES, linker.assign_many(LAY_PHRASES, threshold=0.5), strict=True)
+    guesses = zip(LAY_PHRASES, linker.link_many(LAY_PHRASES, topn=1), strict=True)
     return {
         "phrases": {phrase: list(map(asdict, links)) for phrase, links in answers},
+        "guesses": {phrase: list(map(asdict, links)) for phrase, links in guesses},
         "sentence": SENTENCE,
         "annotations": list(map(asdict, linker.annotate(SENTENCE))),
     }
@@ -161,7 +173,8 @@ def _print_links(result: dict[str, Any]) -> None:
     line = "{name} ({concept}) {probability:.2f}".format_map
     click.echo("\nPhrases, and the concepts that are more likely than not")
     for phrase, links in result["phrases"].items():
-        click.echo(f"  {phrase:34} {' + '.join(map(line, links)) or 'no match'}")
+        guess = "".join(f"unsure; perhaps {line(link)}" for link in result["guesses"][phrase])
+        click.echo(f"  {phrase:34} {' + '.join(map(line, links)) or guess or 'no match'}")
     click.echo(f"\n{result['sentence']}")
     for found in result["annotations"]:
         click.echo(f"  {found['text']:34} {line(found)}{', denied' * found['negated']}")

@@ -24,6 +24,8 @@ precision_option = click.option(
     "--precision", type=_SHARE, help="The share that should be right, in place of a threshold."
 )
 
+_UNLIKELY = 0.2
+
 
 @click.group()
 def synonyms() -> None:
@@ -97,6 +99,8 @@ def suggest(
     ranking = [(found.term, found.probability) for found in answer.results[0]]
     if not ranking:
         console.note(f"No suggestions for {term!r}. {answer.notes[-1].message}")
+    elif finder.is_calibrated and ranking[0][1] < _UNLIKELY:
+        console.note(f"No term is likely to be a synonym of {term!r}. These are only the nearest.")
     if as_json:
         name = "probability" if finder.is_calibrated else "score"
         console.print_json([{"term": found, name: score} for found, score in ranking])

@@ -7,28 +7,14 @@ from pathlib import Path
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
-from gensim_hmt.common.archive import Format, Parts
+from gensim_hmt.common.archive import Parts
+from gensim_hmt.embedding.saved import FORMAT as FORMAT
 from gensim_hmt.embedding.settings import Settings
 from gensim_hmt.embedding.speller import Speller
 from gensim_hmt.embedding.vocabulary import KeyIndex, Vocabulary
 from gensim_hmt.embedding.weights import Weights, read_locks
 from gensim_hmt.knowledge.base import kb_from_parts, kb_to_parts
-from gensim_hmt.terms.grams import as_not_respelled
 from gensim_hmt.text.tokenizer import restore_tokenizer, tokenizer_settings
-
-
-def _from_version_1(parts: Parts) -> Parts:
-    """Version 1 was always skip-gram, and kept no events and no speller."""
-    architecture = {"sg": 1, "cbow_mean": int(bool(parts["state"].pop("cbow_mean")))}
-    settings = parts["settings"] = parts["settings"] | architecture
-    if "run" in parts:
-        parts["run"] |= architecture
-    is_known = parts["keys"] and settings["max_final_vocab"] is None
-    parts["state"]["effective_min_count"] = settings["min_count"] if is_known else None
-    return parts | {"events": {"model": [], "wv": []}}
-
-
-FORMAT = Format("model", (_from_version_1, as_not_respelled))
 
 # Each key is also a public argument or attribute of the model, so its name cannot change.
 _SETTINGS_KEYS = (
