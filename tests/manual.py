@@ -31,11 +31,8 @@ def run_page(text):
             if block["language"] == "python":
                 exec(block["code"], names)
             else:
-                print(
-                    *map(run_command, block["code"].replace("\\\n", "").splitlines()),
-                    sep="",
-                    end="",
-                )
+                for line in block["code"].replace("\\\n", "").splitlines():
+                    print(run_command(line), end="")
         yield block, printed.getvalue()
 
 

@@ -23,6 +23,8 @@ _SEPARATOR = re.compile(
 )
 # A number after a word is more often a grade than the next item of a list.
 _GRADE = re.compile("[0-9]{1,2}[型期级度类区段组周月年天次]")
+# In "3.2型糖尿病" the 3 numbers the item. 1.5型 is a type, and stays.
+_NUMBERED_TYPE = re.compile(r"(?<![0-9.])[0-9]{1,2}\.(?=[12]型)")
 _RUN = re.compile(f"[{_HAN}]+")
 _BRACKETED = re.compile(r"\(([^()]*)\)|\[([^][]*)\]")
 _LONGEST_TERM = 14  # in Han characters, of one that is looked for inside a phrase
@@ -39,7 +41,7 @@ class Part(NamedTuple):
 
 def items_of(phrase: str) -> list[str]:
     """What stands between punctuation and words such as "and"."""
-    text, items, start = simplified(normalize(phrase)), [], 0
+    text, items, start = _NUMBERED_TYPE.sub(";", simplified(normalize(phrase))), [], 0
     for found in _SEPARATOR.finditer(text):
         if not _GRADE.match(text, found.start()):
             items.append(text[start : found.start()])
