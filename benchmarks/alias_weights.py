@@ -4,7 +4,7 @@ Three tasks hide synonyms and a fifth of the concepts from the terminologies tha
 corpora. The fourth has the training mentions of zh-findings. No dev or test file is read.
 """
 
-from shared import cached, load_scorer, make_parser  # isort: skip
+from shared import cached, make_parser, read_table  # isort: skip
 
 import pickle
 import zlib
@@ -45,7 +45,7 @@ class Task:
         if name == "findings":
             folder = data / "outside/zh-findings"
             kb = KnowledgeBase.load(folder / "dictionary.tsv")
-            for row in load_scorer(data, "score_synonyms").read_table(folder / "train.tsv"):
+            for row in read_table(folder / "train.tsv"):
                 concepts_of[loose_spelling(row["mention"])].add(row["concepts"])
         else:
             full, shards = KnowledgeBase.load(data / name[:2] / "kb.tsv.gz"), shards[:2]

@@ -5,7 +5,7 @@ fitted on its training mentions, so those that only its other files have are als
 Fifty of these aliases are printed for reading, and fifty for MeSH's names in two English shards.
 """
 
-from shared import load_scorer, make_parser, report  # isort: skip
+from shared import make_parser, read_table, report  # isort: skip
 
 import random
 from collections import defaultdict
@@ -24,7 +24,7 @@ def score(aliases: list[ProposedAlias], task: Task, data: Path, split: str) -> N
     concepts_of, mentions = defaultdict(set), {}
     for name in ("train",) if split == "dev" else ("train", "dev", "test"):
         path = data / f"outside/zh-findings/{name}.tsv"
-        rows = load_scorer(data, "score_synonyms").read_table(path)
+        rows = read_table(path)
         mentions[name] = {row["mention"] for row in rows}
         for row in rows:
             concepts_of[row["mention"]].add(row["concepts"])
@@ -38,7 +38,7 @@ def score(aliases: list[ProposedAlias], task: Task, data: Path, split: str) -> N
                 f"{label}, from {least}",
                 proposed=len(chosen),
                 answers=len(asked),
-                precision=sum(right) / len(right),
+                precision=sum(right) / max(len(right), 1),
                 recall=sum(right) / len(asked),
             )
 
@@ -51,7 +51,8 @@ def main() -> None:
         if name == "findings":
             score(aliases, task, args.data, args.split)
         report(language, aliases=len(aliases))
-        for alias in sorted(random.Random(1).sample(aliases, 50), key=lambda a: -a.probability):
+        drawn = random.Random(1).sample(aliases, min(50, len(aliases)))
+        for alias in sorted(drawn, key=lambda a: -a.probability):
             print(f"  {alias.probability:.2f} {alias.term} = {alias.name}")
 
 

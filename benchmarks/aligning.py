@@ -4,11 +4,12 @@ The test split is OAEI Anatomy, from its OWL files. It has no dev split, so that
 terminologies. TF-IDF is given the threshold that is best on each task, which flatters it.
 """
 
-from shared import load_scorer, make_parser, report  # isort: skip
+from shared import make_parser, report  # isort: skip
 
 import resource
 import time
 
+import measures
 import numpy as np
 from aligning_data import anatomy, large_task, tuning_tasks
 
@@ -47,12 +48,11 @@ def main() -> None:
     parser.add_argument("--encoder", help="a pretrained sentence encoder to add")
     parser.add_argument("--concepts", type=int, help="instead, a task with so many on each side")
     args = parser.parse_args()
-    scorer = load_scorer(args.data, "score_outside")
     tasks = tuning_tasks(args.data) if args.split == "dev" else [anatomy(args.data)]
     for task in [large_task(args.data, args.concepts)] if args.concepts else tasks:
 
         def score(pairs, gold=task.gold) -> dict[str, float]:
-            return scorer.score_alignment(gold, ({"source": s, "target": t} for s, t in pairs))
+            return measures.score_alignment(gold, pairs)
 
         started, used = time.perf_counter(), time.process_time()
         source, target = as_knowledge_base(task.source), as_knowledge_base(task.target)

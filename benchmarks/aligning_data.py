@@ -1,6 +1,6 @@
 """Tasks to tune `align` on: a terminology dealt out into two that overlap in part."""
 
-from shared import load_scorer  # isort: skip
+from shared import read_table  # isort: skip
 
 import codecs
 import random
@@ -38,7 +38,7 @@ class Task:
 
 def anatomy(data: Path) -> Task:
     folder = data / "outside" / "oaei-anatomy"
-    gold = load_scorer(data, "score_outside").read_table(folder / "reference.tsv")
+    gold = read_table(folder / "reference.tsv")
     return Task("oaei-anatomy", folder / "mouse.owl.gz", folder / "human.owl.gz", gold)
 
 

@@ -3,7 +3,7 @@
 The negation files have no dev split, so their first third serves as one.
 """
 
-from shared import cached, load_scorer, make_parser, report  # isort: skip
+from shared import cached, make_parser, read_table, report  # isort: skip
 
 import gzip
 import json
@@ -11,6 +11,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+import measures
 from linking_data import examples_of, ids_by_alternative, read_dictionary
 
 from gensim_hmt import ConceptLinker
@@ -23,11 +24,11 @@ class Corpus:
     """For the test split, the linker learns from train and dev."""
 
     def __init__(self, data: Path, name: str, split: str) -> None:
-        folder, self.scorer = data / "outside" / CORPORA[name], load_scorer(data, "score_outside")
+        folder = data / "outside" / CORPORA[name]
         taught = ["train"] if split == "dev" else ["train", "dev"]
         self.name, self.split, self.kb = name, split, read_dictionary(data, folder)
-        self.rows = [row for s in taught for row in self.scorer.read_table(folder / f"{s}.tsv")]
-        self.gold = self.scorer.read_table(folder / f"{split}.tsv")
+        self.rows = [row for s in taught for row in read_table(folder / f"{s}.tsv")]
+        self.gold = read_table(folder / f"{split}.tsv")
         with gzip.open(folder / "documents.jsonl.gz", "rt", encoding="utf-8") as lines:
             records = list(map(json.loads, lines))
         self.texts = {record["id"]: record["text"] for record in records}
@@ -40,7 +41,7 @@ class Corpus:
     def documents(self) -> list:
         ids, spans = ids_by_alternative(self.kb), defaultdict(list)
         for row in self.rows:
-            labels = sorted(self.scorer.ids_in(row["concepts"]))
+            labels = sorted(measures.ids_in(row["concepts"]))
             concepts = [ids[label] for label in labels if label in ids]
             spans[row["document"]].append((int(row["start"]), int(row["end"]), concepts))
         return [(self.texts[id_], spans[id_]) for id_ in self.taught]
@@ -63,7 +64,7 @@ class Corpus:
             spans = [(int(row["start"]), int(row["end"])) for row in rows]
             answers += [each.concept or "" for each in linker.annotate(self.texts[id_], spans)]
             gold += rows
-        accuracy = self.scorer.score_links(gold, answers)["acc@1"]
+        accuracy = measures.score_links(gold, answers)["acc@1"]
         return {"acc@1": accuracy, "no_match": answers.count("") / len(answers)}
 
     def score_found(self, linker: ConceptLinker) -> dict[str, float]:
@@ -73,7 +74,7 @@ class Corpus:
             for id_, annotations in zip(self.asked, annotated, strict=True)
             for each in annotations
         ]
-        return self.scorer.score_spans(self.gold, found)
+        return measures.score_spans(self.gold, found)
 
 
 def time_annotating(linker: ConceptLinker, data: Path) -> dict[str, float]:
@@ -92,8 +93,7 @@ def time_annotating(linker: ConceptLinker, data: Path) -> dict[str, float]:
 
 
 def score_negation(linker: ConceptLinker, data: Path, language: str, split: str) -> None:
-    scorer = load_scorer(data, "score_outside")
-    rows = scorer.read_table(data / "outside/negation" / f"{language}.tsv")
+    rows = read_table(data / "outside/negation" / f"{language}.tsv")
     third = len(rows) // 3
     parts = {"first third": slice(third)}
     if split == "test":
@@ -105,7 +105,8 @@ def score_negation(linker: ConceptLinker, data: Path, language: str, split: str)
     for name, part in parts.items():
         n_found, n_gold = map(sum, zip(*pairs[part], strict=True))
         report(
-            f"denied, {language}, {name}", **scorer.f1(sum(map(all, pairs[part])), n_found, n_gold)
+            f"denied, {language}, {name}",
+            **measures.f1(sum(map(all, pairs[part])), n_found, n_gold),
         )
 
 

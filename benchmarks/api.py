@@ -17,7 +17,7 @@ from statistics import median
 
 from gensim_hmt import ConceptLinker, FacetDoc2Vec, HMTWord2Vec, SynonymFinder
 
-BATCH, N_CLIENTS = 100, 20
+N_CLIENTS = 20
 FILES = {"linker": "linker", "synonyms": "finder", "model": "model", "facets": "index"}
 
 
@@ -40,7 +40,7 @@ def milliseconds(call: Callable, *arguments: object) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
-def time_routes(folder: Path, address: str, n_rounds: int) -> None:
+def time_routes(folder: Path, address: str, n_rounds: int, batch: int) -> None:
     linker = ConceptLinker.load(folder / "linker.hmt", "r")
     finder = SynonymFinder.load(folder / "finder.hmt", "r")
     model = HMTWord2Vec.load(folder / "model.hmt", "r")
@@ -63,16 +63,16 @@ def time_routes(folder: Path, address: str, n_rounds: int) -> None:
     for name, (call, texts) in calls.items():
         post = partial(ask, address, f"/api/v1/{name}")
         # Each round has new texts, so that neither side answers from a cache. The first warms up.
-        batches = [rng.sample(texts, BATCH) for _ in range(n_rounds + 1)]
+        batches = [rng.sample(texts, batch) for _ in range(n_rounds + 1)]
         times = [(milliseconds(call, each), milliseconds(post, each)) for each in batches][1:]
         direct, served = map(median, zip(*times, strict=True))
         report(name, python_ms=direct, http_ms=served, ratio=served / direct)
 
     with ThreadPoolExecutor(N_CLIENTS) as pool:
         post = partial(ask, address, "/api/v1/annotate")
-        jobs = [pool.submit(post, rng.sample(passages, 1000)) for _ in range(N_CLIENTS)]
+        jobs = [pool.submit(post, rng.sample(passages, 10 * batch)) for _ in range(N_CLIENTS)]
         waits = []
-        while not all(job.done() for job in jobs):
+        while not waits or not all(job.done() for job in jobs):
             waits.append(milliseconds(ask, address, "/health"))
             time.sleep(0.05)
     report(f"/health beside {N_CLIENTS} long queries", median_ms=median(waits), worst_ms=max(waits))
@@ -82,11 +82,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the files that `gensim-hmt demo` wrote")
     parser.add_argument("--rounds", type=int, default=21)
+    parser.add_argument("--batch", type=int, default=100, help="a long query has ten times as many")
     arguments = parser.parse_args()
     command = [sys.executable, "-m", "gensim_hmt", "serve", "--api-only", "--port", "0"]
     command += [f"--{option}={arguments.folder / name}.hmt" for option, name in FILES.items()]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            time_routes(arguments.folder, server.stdout.readline().split("/")[2], arguments.rounds)
+            address = server.stdout.readline().split("/")[2]
+            time_routes(arguments.folder, address, arguments.rounds, arguments.batch)
         finally:
             server.kill()

@@ -12,7 +12,7 @@ from gensim_hmt import HMTWord2Vec, TokenizedCorpus, Tokenizer, train_on_ray
 from gensim_hmt.embedding.distributed.connection import keeping_local
 from gensim_hmt.embedding.model import corpus_vectors
 
-NODE = {"num_cpus": 1, "object_store_memory": 10**9, "node_ip_address": "127.0.0.1"}
+NODE = {"num_cpus": 1, "node_ip_address": "127.0.0.1"}
 
 
 def main() -> None:
@@ -20,7 +20,9 @@ def main() -> None:
     parser.add_argument("--actors", type=int, nargs="+", default=[2, 4])
     parser.add_argument("--shards", type=int, choices=[2, 8], default=2)
     parser.add_argument("--exchange-words", type=int, default=500_000)
+    parser.add_argument("--store-mb", type=int, default=1000, help="each node's object store")
     args = parser.parse_args()
+    node = NODE | {"object_store_memory": args.store_mb * 10**6}
 
     def score(label: str, model: HMTWord2Vec, **more: object) -> None:
         vectors = {"composed": model.wv, "blended": corpus_vectors(model)}
@@ -38,11 +40,11 @@ def main() -> None:
         tokenizer = Tokenizer(args.data / "en/kb.tsv.gz")
         single = HMTWord2Vec(TokenizedCorpus(folder, tokenizer), kb=tokenizer.kb)
         score("one machine", single)
-        cluster = Cluster(initialize_head=True, head_node_args=NODE | {"include_dashboard": False})
+        cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
         try:
             for n_actors in sorted(args.actors):
                 while len(cluster.list_all_nodes()) < n_actors:
-                    cluster.add_node(**NODE)
+                    cluster.add_node(**node)
                 corpus, words = TokenizedCorpus(folder, single.tokenizer), args.exchange_words
                 model = train_on_ray(corpus, cluster.address, kb=single.kb, exchange_words=words)
                 event = model.lifecycle_events[-1]

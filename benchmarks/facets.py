@@ -3,13 +3,15 @@
 The dev split is the first half of each collection, alone. Run vectors.py first.
 """
 
-from shared import cached, load_scorer, make_parser, report  # isort: skip
+from shared import cached, make_parser, read_table, report  # isort: skip
 
-import csv
+import gzip
+import json
 import logging
 import time
 from pathlib import Path
 
+import measures
 import numpy as np
 
 from gensim_hmt import FacetDoc2Vec, HMTWord2Vec, KnowledgeBase
@@ -19,12 +21,13 @@ FACETS = {"A": "anatomy", "C": "diseases", "D": "chemicals", "E": "techniques"}
 
 class Judge:
     def __init__(self, data: Path) -> None:
-        self.scorer, self.folder = load_scorer(data, "score_documents"), data / "documents"
+        self.folder = data / "documents"
         self.kb = KnowledgeBase.load(data / "en" / "mesh.tsv.gz")
         self.model = HMTWord2Vec.load(cached("en.hmt"))
 
     def read(self, name: str, field: str, part: str) -> list:
-        column = self.scorer.read_documents(self.folder, f"{name}.jsonl", field)
+        with gzip.open(self.folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
+            column = [json.loads(line)[field] for line in lines]
         return column[: len(column) // 2] if part == "first" else column
 
     def index(self, texts: list[str], **settings) -> FacetDoc2Vec:
@@ -34,24 +37,21 @@ class Judge:
         """`second_half` counts only those queries, though all documents are searched."""
         mesh, scores = self.read("pubmedqa-facets", "mesh", part), {}
         for letter, name in FACETS.items():
-            gains = self.scorer.heading_overlap([headings.get(letter, []) for headings in mesh])
-            unit = self.scorer.unit_rows(vectors[name], len(mesh), name)
+            gains = measures.heading_overlap([headings.get(letter, []) for headings in mesh])
             is_second = np.arange(len(mesh))[gains.any(axis=1)] >= len(mesh) // 2
-            each = self.scorer.ndcg(unit, gains)
+            each = measures.ndcg_of_nearest(vectors[name], gains)
             scores[name] = each.mean(), each[is_second].mean()
         mean, second = np.mean(list(scores.values()), axis=0)
         return {"ndcg": mean, "second_half": second} | {k: v[0] for k, v in scores.items()}
 
     def precision(self, vectors: np.ndarray, part: str) -> dict[str, float]:
         labels = np.array(self.read("ohsumed-small", "label", part))
-        unit = self.scorer.unit_rows(vectors, len(labels), "vectors")
-        hits = labels[self.scorer.neighbours(unit)] == labels[:, None]
+        hits = labels[measures.nearest_documents(vectors)] == labels[:, None]
         return {"p@10": hits.mean(), "second_half": hits[len(hits) // 2 :].mean()}
 
     def biosses(self) -> tuple[list[str], np.ndarray]:
         """The sentences, pair after pair, and the pairs' ratings."""
-        lines = self.scorer.read_lines(self.folder, "biosses.tsv")
-        rows = list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
+        rows = read_table(self.folder / "biosses.tsv")
         texts = [row[column] for row in rows for column in ("sentence_1", "sentence_2")]
         return texts, np.array([float(row["score"]) for row in rows])
 

@@ -35,7 +35,7 @@ def main() -> None:
     index = partial(FacetDoc2Vec, kb=kb, word_vectors=KeyedVectors.load(str(vectors)))
     real = list(read_documents(args.data / "documents/ohsumed-small.jsonl.gz").values())
     report("first use of the terminology", seconds=seconds(index, ["asthma"])[1])
-    report("3,000 abstracts", a_second=len(real) / seconds(index, real)[1])
+    report(f"{len(real):,} abstracts", a_second=len(real) / seconds(index, real)[1])
     pairs = rng.integers(len(real), size=(args.documents, 2))
     texts = [real[a][: len(real[a]) // 2] + real[b][len(real[b]) // 2 :] for a, b in pairs]
     docs, taken = seconds(index, texts)

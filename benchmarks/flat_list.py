@@ -3,7 +3,7 @@
 The dev split is a third of the concepts, and the test split another.
 """
 
-from shared import cached, load_scorer, make_parser, report, run_measured  # isort: skip
+from shared import cached, make_parser, read_table, report, run_measured  # isort: skip
 
 import json
 import zlib
@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("--vectors", action="store_true", help="train on its titles first")
     args = parser.parse_args()
     folder, concepts_of = args.data / "outside/stw", defaultdict(set)
-    for row in load_scorer(args.data, "score_synonyms").read_table(folder / "dictionary.tsv"):
+    for row in read_table(folder / "dictionary.tsv"):
         if zlib.crc32(row["concept"].encode()) % 3 == ["dev", "test"].index(args.split):
             concepts_of[row["term"]].add(row["concept"])
     terms, model, finder, mined = map(cached, ["stw.txt", "stw.hmt", "stw-finder.hmt", "stw.jsonl"])

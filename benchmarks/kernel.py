@@ -12,7 +12,6 @@ from gensim_hmt.embedding._draws import draw_windows
 from gensim_hmt.embedding._passes import VARIANTS, SkipGramPass, padded_zeros
 
 N_WORDS, N_TOKENS, D, N_TYPES, N_NEGATIVES = 20_000, 10_000, 200, 16, 20
-ROUNDS = 50  # of one job
 
 
 def best_seconds(run, rounds: int) -> float:
@@ -24,7 +23,7 @@ def best_seconds(run, rounds: int) -> float:
     return min(times)
 
 
-def time_word_pass(variant: str, block_size: int) -> dict[str, float]:
+def time_word_pass(variant: str, block_size: int, rounds: int) -> dict[str, float]:
     rng = np.random.default_rng(0)
     odds = 1 / np.arange(10, N_WORDS + 10)
     codes = rng.choice(N_WORDS, N_TOKENS, p=odds / odds.sum()).astype(np.int32)
@@ -52,22 +51,25 @@ def time_word_pass(variant: str, block_size: int) -> dict[str, float]:
         n_negatives=N_NEGATIVES,
         variant=variant,
     )
-    seconds = best_seconds(lambda: word_pass.run(*windows, negatives, 0.025), ROUNDS)
+    seconds = best_seconds(lambda: word_pass.run(*windows, negatives, 0.025), rounds)
     # Padding and the type head do not count.
-    flops = word_pass.n_products / ROUNDS * 2 * (D + N_TYPES)
+    flops = word_pass.n_products / rounds * 2 * (D + N_TYPES)
     return {"gflops": flops / seconds / 1e9, "microseconds_a_word": seconds / N_TOKENS * 1e6}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--block-sizes", type=int, nargs="+", default=[4])
+    parser.add_argument("--rounds", type=int, default=50, help="of one job; the best counts")
+    parser.add_argument("--side", type=int, default=2000, help="of sgemm's matrices")
     args = parser.parse_args()
-    square = np.ones((2000, 2000), np.float32)
+    square = np.ones((args.side, args.side), np.float32)
     with threadpool_limits(1):
-        report("sgemm", gflops=2 * 2000**3 / best_seconds(lambda: square @ square, 3) / 1e9)
+        report("sgemm", gflops=2 * args.side**3 / best_seconds(lambda: square @ square, 3) / 1e9)
     for variant in VARIANTS:
         for block_size in args.block_sizes:
-            report(f"{variant}, block_size={block_size}", **time_word_pass(variant, block_size))
+            figures = time_word_pass(variant, block_size, args.rounds)
+            report(f"{variant}, block_size={block_size}", **figures)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,13 @@
 extra. Run one benchmark a process to read its peak memory.
 """
 
-from shared import cached, load_scorer, make_parser, report  # isort: skip
+from shared import cached, make_parser, report  # isort: skip
 
 import resource
 import time
 from collections.abc import Callable
 
+import measures
 import numpy as np
 from linking_data import FOLDERS, Benchmark
 from synonym_sources import MINILM, remember_encodings
@@ -23,15 +24,15 @@ SET_MEASURES = {"yidu": "overlap", "chip": "f1"}
 Answer = Callable[[list[str]], list[list[str]]]
 
 
-def score(scorer, name: str, gold: list[dict], answer: Answer) -> dict[str, float]:
+def score(name: str, gold: list[dict], answer: Answer) -> dict[str, float]:
     if "biosyn" in FOLDERS[name]:
         parts = [row["mention"].split("+") for row in gold]
         found = iter(answer([part for each in parts for part in each]))
         answers = ["+".join([*next(found), "none"][0] for _ in each) for each in parts]
-        return scorer.score_split_links(gold, answers)
+        return measures.score_split_links(gold, answers)
     answers = ["+".join(ids) for ids in answer([row["mention"] for row in gold])]
     measure = SET_MEASURES.get(name, "acc@1")
-    return {measure: scorer.score_links(gold, answers)[measure]}
+    return {measure: measures.score_links(gold, answers)[measure]}
 
 
 def by_tfidf(benchmark: Benchmark) -> Answer:
@@ -53,16 +54,16 @@ def ids_of(rankings: list[list]) -> list[list[str]]:
     return [[link.concept for link in links] for links in rankings]
 
 
-def calibration(scorer, linker: ConceptLinker, gold: list[dict]) -> dict[str, float]:
+def calibration(linker: ConceptLinker, gold: list[dict]) -> dict[str, float]:
     """The precision that `assign` reaches when it is asked for one."""
     figures = {}
     for wanted in (0.8, 0.9, 0.95) if linker.is_calibrated else ():
         answers = ids_of(linker.assign_many([row["mention"] for row in gold], precision=wanted))
-        figures[f"asked {wanted}"] = scorer.score_links(gold, map("+".join, answers))["precision"]
+        figures[f"asked {wanted}"] = measures.score_links(gold, map("+".join, answers))["precision"]
     return figures
 
 
-def hide_concepts(scorer, benchmark: Benchmark, **sources) -> dict[str, float]:
+def hide_concepts(benchmark: Benchmark, **sources) -> dict[str, float]:
     """A fifth of the concepts leave the terminology, and their examples go with them."""
     ids = list(benchmark.kb.concepts)
     hidden = set(np.random.default_rng(0).permutation(ids)[: len(ids) // 5].tolist())
@@ -72,10 +73,12 @@ def hide_concepts(scorer, benchmark: Benchmark, **sources) -> dict[str, float]:
     answers = (
         ConceptLinker(kb, **sources).fit(examples).assign_many(r["mention"] for r in benchmark.gold)
     )
-    known = {part for id_ in kb.concepts for part in scorer.ids_in(id_)}
+    known = {part for id_ in kb.concepts for part in measures.ids_in(id_)}
     rows = zip(benchmark.gold, answers, strict=True)
-    refused = [not links for row, links in rows if known.isdisjoint(scorer.ids_in(row["concepts"]))]
-    scores = scorer.score_links(benchmark.gold, map("+".join, ids_of(answers)))
+    refused = [
+        not links for row, links in rows if known.isdisjoint(measures.ids_in(row["concepts"]))
+    ]
+    scores = measures.score_links(benchmark.gold, map("+".join, ids_of(answers)))
     return {"hidden": len(refused), "refused": np.mean(refused), "precision": scores["precision"]}
 
 
@@ -104,7 +107,6 @@ def main() -> None:
     parser.add_argument("--hide", action="store_true", help="hide a fifth of the concepts")
     parser.add_argument("--speed", action="store_true")
     args = parser.parse_args()
-    scorer = load_scorer(args.data, "score_outside")
     remember_encodings()
     for name in args.benchmarks:
         benchmark, sources = Benchmark.load(args.data, name, args.split), {}
@@ -115,7 +117,7 @@ def main() -> None:
         if args.source == "encoder":
             sources["encoder"] = MINILM if language == "en" else MULTILINGUAL
         if args.hide:
-            report(f"{name}, a fifth hidden", **hide_concepts(scorer, benchmark, **sources))
+            report(f"{name}, a fifth hidden", **hide_concepts(benchmark, **sources))
             continue
         started = time.perf_counter()
         linker = ConceptLinker(benchmark.kb, **sources).fit(benchmark.examples)
@@ -126,11 +128,11 @@ def main() -> None:
             is_set = name in SET_MEASURES
             return ids_of(linker.assign_many(phrases) if is_set else linker.link_many(phrases, 1))
 
-        report(name, **score(scorer, name, benchmark.gold, answer), **cost)
+        report(name, **score(name, benchmark.gold, answer), **cost)
         if args.source is None:
-            report(f"{name}, precision", **calibration(scorer, linker, benchmark.gold))
+            report(f"{name}, precision", **calibration(linker, benchmark.gold))
             started = time.perf_counter()
-            scores = score(scorer, name, benchmark.gold, by_tfidf(benchmark))
+            scores = score(name, benchmark.gold, by_tfidf(benchmark))
             report(f"{name}, TF-IDF", **scores, seconds=time.perf_counter() - started)
         if args.speed:
             report(f"{name}, a second", **speeds(linker, [r["mention"] for r in benchmark.gold]))

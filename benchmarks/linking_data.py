@@ -1,6 +1,6 @@
 """The published linking benchmarks as a terminology, examples and labelled phrases."""
 
-from shared import load_scorer  # isort: skip
+from shared import read_table  # isort: skip
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,11 +28,8 @@ class Benchmark:
     @classmethod
     def load(cls, data: Path, name: str, split: str) -> "Benchmark":
         """For the test split, the examples are those of train and dev, as in the papers."""
-        folder, read = (
-            data / "outside" / FOLDERS[name],
-            load_scorer(data, "score_outside").read_table,
-        )
-        splits = {path.stem: read(path) for path in folder.glob("*.tsv") if "dict" not in path.stem}
+        folder = data / "outside" / FOLDERS[name]
+        splits = {p.stem: read_table(p) for p in folder.glob("*.tsv") if "dict" not in p.stem}
         train, dev = splits.get("train", []), splits.get("dev", [])
         if "test" not in splits:
             train, dev, splits["test"] = train[:-_TUNING_ROWS], train[-_TUNING_ROWS:], dev
@@ -43,7 +40,7 @@ class Benchmark:
 
 def read_dictionary(data: Path, folder: Path) -> KnowledgeBase:
     path = next(path for each in (folder, folder.parent) for path in each.glob("dictionary.tsv*"))
-    rows = load_scorer(data, "score_outside").read_table(path)
+    rows = read_table(path)
     return KnowledgeBase((row["term"], row["concept"]) for row in rows)
 
 

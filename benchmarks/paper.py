@@ -4,7 +4,7 @@ The two take turns, an epoch each, and are scored after each. Stop it at any tim
 goes on from the last epoch, and --report prints what there is without training.
 """
 
-from shared import cached, load_scorer, make_parser, report  # isort: skip
+from shared import cached, make_parser, read_table, report  # isort: skip
 
 import hashlib
 import sys
@@ -90,7 +90,7 @@ class Trial:
         def frequent(pairs) -> list[Pair]:
             return [pair for pair in pairs if min(map(counts.get, pair)) >= LEAST_COUNT]
 
-        gold = load_scorer(data, "score_synonyms").read_table(folder / f"synonyms-{split}.tsv")
+        gold = read_table(folder / f"synonyms-{split}.tsv")
         hidden = pairs_of(((row["set"], row["term"]) for row in gold), key_of)
         known = pairs_of(((c.id, term) for c in kb.concepts.values() for term in c.terms), key_of)
         is_held = np.random.default_rng(1).random(len(known)) < HELD_SHARE

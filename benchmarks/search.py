@@ -4,7 +4,7 @@ Besides NFCorpus, two tasks turn on exact words: finding an OHSUMED abstract by 
 and a Chinese passage by a snatch of it. Their dev split is the first half. Run vectors.py first.
 """
 
-from shared import cached, load_scorer, make_parser, report  # isort: skip
+from shared import cached, make_parser, read_table, report  # isort: skip
 
 import logging
 import random
@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+import measures
 import numpy as np
 from gensim.parsing.porter import PorterStemmer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
@@ -32,11 +33,11 @@ class Task:
 
     @classmethod
     def nfcorpus(cls, data: Path, split: str) -> "Task":
-        folder, read = data / "outside/nfcorpus", load_scorer(data, "score_synonyms").read_table
+        folder = data / "outside/nfcorpus"
         suffix = "-dev.tsv" if split == "dev" else ".tsv"
-        queries = dict(row.values() for row in read(folder / f"queries{suffix}"))
+        queries = dict(row.values() for row in read_table(folder / f"queries{suffix}"))
         documents = read_documents(folder / "documents.jsonl.gz")
-        return cls("en", documents, queries, read(folder / f"judgments{suffix}"))
+        return cls("en", documents, queries, read_table(folder / f"judgments{suffix}"))
 
     @classmethod
     def known_items(cls, data: Path, split: str, language: str) -> "Task":
@@ -47,7 +48,7 @@ class Task:
             texts = list(islice((text for text in passages if len(text) > 60), 8000))
         texts = texts[: len(texts) // 2] if split == "dev" else texts[len(texts) // 2 :]
         rng, queries = random.Random(0), {}
-        for number in rng.sample(range(len(texts)), N_QUERIES):
+        for number in rng.sample(range(len(texts)), min(N_QUERIES, len(texts))):
             if language == "en":
                 words = set(re.findall(r"\w{3,}", texts[number].lower())) - ENGLISH_STOP_WORDS
                 queries[str(number)] = " ".join(rng.sample(sorted(words), 3))
@@ -57,13 +58,9 @@ class Task:
         judgments = [{"query": tag, "document": tag, "grade": "1"} for tag in queries]
         return cls(language, {str(n): text for n, text in enumerate(texts)}, queries, judgments)
 
-    def score(self, data: Path, search) -> float:
-        found = (
-            {"query": id_, "document": tag}
-            for id_, text in self.queries.items()
-            for tag in search(text)
-        )
-        return load_scorer(data, "score_outside").score_retrieval(self.judgments, found)["ndcg@10"]
+    def score(self, search) -> float:
+        ranked = {id_: list(search(text)) for id_, text in self.queries.items()}
+        return measures.score_retrieval(self.judgments, ranked)
 
 
 def bm25(documents: dict[str, str]):
@@ -112,12 +109,12 @@ def main() -> None:
         if args.encoder and name == "NFCorpus":
             settings["encoder"] = {"encoder": args.encoder}
         scores, given = (
-            {"bm25": task.score(args.data, bm25(task.documents))},
+            {"bm25": task.score(bm25(task.documents))},
             sources(args.data, task.language),
         )
         for label, changes in settings.items():
             search = FacetDoc2Vec(task.documents, **given | changes).search
-            scores[label] = task.score(args.data, lambda text, search=search: dict(search(text)))
+            scores[label] = task.score(lambda text, search=search: dict(search(text)))
         report(name, **scores)
 
 

@@ -1,14 +1,14 @@
-"""What the benchmarks share: their arguments, the data, its scorers and a cache."""
+"""What the benchmarks share: their arguments, reading the data, reporting and a cache."""
 
 import argparse
-import importlib
+import csv
+import gzip
 import json
 import os
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
 
 # Set by some containers. They slow gensim, and OpenBLAS reads them as NumPy is imported.
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
@@ -28,21 +28,33 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def load_scorer(data: Path, name: str) -> ModuleType:
-    """The scorers come with the data, in bench/ beside its folder."""
-    sys.path.append(str(data.resolve().parent / "bench"))
-    return importlib.import_module(name)
+def read_table(path: Path) -> list[dict[str, str]]:
+    """Tab-separated, with a header. A quotation mark is part of its cell."""
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
+        return list(csv.DictReader(lines, dialect="excel-tab", quoting=csv.QUOTE_NONE))
 
 
 def cached(name: str) -> Path:
-    CACHE.mkdir(exist_ok=True)
-    return CACHE / name
+    """Absolute, since an earlier version runs in a folder of its own."""
+    folder = Path(os.environ.get("GENSIM_HMT_BENCHMARK_CACHE") or CACHE).absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / name
 
 
-def score_neighbours(wv, key_for, data: Path, language: str, split: str) -> dict[str, float]:
-    """How often hidden synonyms are among the nearest of all words."""
-    scorer = load_scorer(data, "score_neighbours")
-    return scorer.score(wv, key_for, data / language, split)["hidden"]
+def score_neighbours(wv, key_for, data: Path, language: str, split: str | None) -> dict[str, float]:
+    """How often synonyms are among the nearest of all words.
+
+    A split's frequent terms are asked for. With no split, the terminology's own synonyms are.
+    """
+    from measures import grouped, score_nearest  # late, or scikit-learn would count in peak memory
+
+    name, column = (f"synonyms-{split}.tsv", "set") if split else ("kb.tsv.gz", "concept")
+    keyed = [(row, key_for(row["term"])) for row in read_table(data / language / name)]
+    sets = grouped(
+        (row[column], key) for row, key in keyed if row[column] and key in wv.key_to_index
+    )
+    asked = {key for row, key in keyed if row["frequent"] == "1"} if split else None
+    return score_nearest(wv, sets.values(), asked)
 
 
 def report(label: str, **figures: object) -> None:

@@ -1,11 +1,12 @@
 """Fit a finder on each terminology, with its corpus, and score it. Run vectors.py first."""
 
-from shared import cached, load_scorer, make_parser, report, run_measured  # isort: skip
+from shared import cached, make_parser, read_table, report, run_measured  # isort: skip
 
 import json
 from collections import Counter
 from pathlib import Path
 
+import measures
 import numpy as np
 
 from gensim_hmt import SynonymFinder
@@ -15,16 +16,16 @@ class Judge:
     """One language's held-out synonyms."""
 
     def __init__(self, data: Path, language: str, split: str) -> None:
-        self.scorer, self.folder = load_scorer(data, "score_synonyms"), data / language
-        self.split = split
-        self.gold = self.scorer.read_table(self.folder / f"synonyms-{split}.tsv")
+        self.folder, self.split = data / language, split
+        self.gold = read_table(self.folder / f"synonyms-{split}.tsv")
         self.queries = [row["term"] for row in self.gold if row["query"] == "1"]
-        self.pool = list(dict.fromkeys(self.scorer.unlinked_terms(self.folder)))
+        rows = read_table(self.folder / "kb.tsv.gz")
+        self.pool = list(dict.fromkeys(row["term"] for row in rows if not row["concept"]))
 
     def ranking(self, rankings: list[list[tuple[str, float]]]) -> dict[str, float]:
         terms = [[term for term, _ in ranking] for ranking in rankings]
         ranked = dict(zip(self.queries, terms, strict=True))
-        return self.scorer.score_ranking(self.gold, set(self.pool), ranked)
+        return measures.score_ranking(self.gold, set(self.pool), ranked)
 
     def pairs(self, predict) -> dict[str, float]:
         """The threshold is the best one on the dev split."""
@@ -32,14 +33,13 @@ class Judge:
 
         scored = {}
         for split in {"dev", self.split}:
-            rows = self.scorer.read_table(self.folder / f"pairs-{split}.tsv.gz")
+            rows = read_table(self.folder / f"pairs-{split}.tsv.gz")
             scored[split] = rows, predict([tuple(row.values())[:2] for row in rows])
         kinds = np.array([row["kind"] for row in scored["dev"][0]])
         kept = kinds != "lookalike"
         p, r, thresholds = precision_recall_curve(kinds[kept] == "synonym", scored["dev"][1][kept])
         threshold = thresholds[np.argmax((p * r / np.maximum(p + r, 1e-9))[:-1])]
-        scores = self.scorer.score_pairs(*scored[self.split], threshold)
-        return {"f1_random": scores["f1_random"], "auc_lookalike": scores["auc_lookalike"]}
+        return measures.score_pairs(*scored[self.split], threshold)
 
     def finder(self, finder: SynonymFinder) -> dict[str, float]:
         rankings = finder.suggest_many(self.queries, among=self.pool)
@@ -51,7 +51,7 @@ class Judge:
         together = Counter((row["set"], mined.get(row["term"], row["term"])) for row in self.gold)
         sizes = np.array(list(Counter(row["set"] for row in self.gold).values()))
         pairs = sizes * (sizes - 1)
-        return self.scorer.score_sets(self.gold, mined) | {
+        return measures.score_sets(self.gold, mined) | {
             "terms_with_a_synonym": sum(n for n in together.values() if n > 1) / len(self.gold),
             "sets_over_20": int((sizes > 20).sum()),
             "their_share_of_pairs": float(pairs[sizes > 20].sum() / pairs.sum()),

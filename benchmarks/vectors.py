@@ -4,7 +4,7 @@ gensim's skip-gram and FastText get the same tokens, vocabulary and settings. Al
 the cache, for the other benchmarks and for `--reuse`.
 """
 
-from shared import cached, load_scorer, make_parser, report, run_measured  # isort: skip
+from shared import cached, make_parser, report, run_measured, score_neighbours  # isort: skip
 
 from collections.abc import Callable
 from functools import partial
@@ -61,7 +61,6 @@ def main() -> None:
     parser.add_argument("--options", default="", help="for train, as in --options='--epochs 5'")
     parser.add_argument("--rivals", nargs="*", choices=["skip-gram", "fasttext"], default=[])
     args = parser.parse_args()
-    scorer = load_scorer(args.data, "score_neighbours")
     for language in args.languages:
         folder, options = args.data / language, args.options.split()
         path = cached(f"{language}{''.join(options)}.hmt")
@@ -74,10 +73,10 @@ def main() -> None:
             vectors[name] = wv = rival_vectors(name, model, folder / "corpus", language)
             vectors[f"{name}, centred"] = with_vectors(wv, wv.vectors - wv.vectors.mean(axis=0))
         for name, wv in vectors.items():
-            scores = scorer.score(wv, model.key_for, folder, args.split)
+            score = partial(score_neighbours, wv, model.key_for, args.data, language)
             ratings = correlations(wv, model.key_for, args.data) if language == "en" else {}
-            known = scores["known"]["recall@10"]
-            report(f"{language} {name}", **scores["hidden"], known=known, **ratings)
+            known = score(None)["recall@10"]
+            report(f"{language} {name}", **score(args.split), known=known, **ratings)
 
 
 if __name__ == "__main__":

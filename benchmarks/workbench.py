@@ -5,6 +5,7 @@ Run synonyms.py and facets_scale.py first: their finder and index are served.
 
 from shared import cached, report  # isort: skip
 
+import argparse
 import subprocess
 import sys
 import tempfile
@@ -19,7 +20,6 @@ from gensim_hmt.review.items import Answer, Item
 from gensim_hmt.review.job import ReviewJob
 from gensim_hmt.review.ledger import Decision, Ledger
 
-N_ITEMS, N_DECIDED = 100_000, 5000
 FINDER, INDEX = cached("en-rerank.hmt"), cached("scale-index.hmt")
 LOAD_ALONE = """
 import sys, psutil
@@ -45,32 +45,32 @@ if (action.length !== 3) document.querySelector(action.at(-1)).click();
 """
 
 
-def fill_queue(job: ReviewJob) -> None:
+def fill_queue(job: ReviewJob, n_items: int) -> None:
     kb, rng = SynonymFinder.load(FINDER, "r").kb, np.random.default_rng(0)
-    pairs = rng.integers(len(kb), size=(N_ITEMS, 2))
+    pairs = rng.integers(len(kb), size=(n_items, 2))
     items = [Item.of(kb, (kb.terms[a], kb.terms[b]), rng.random()) for a, b in pairs]
     ledger = Ledger(job.decisions)
     ledger.propose(items)
-    ledger.record(Decision("bench", item, Answer("reject")) for item in items[:N_DECIDED])
+    ledger.record(Decision("bench", item, Answer("reject")) for item in items[: n_items // 20])
     ledger.set_note("queue", job.to_do(ledger)["queue"])
 
 
-def time_pages(chrome: webdriver.Chrome, address: str) -> None:
+def time_pages(chrome: webdriver.Chrome, address: str, pause: int, most: int) -> None:
     def measure(label: str, id_: str, actions: list[list[str]]) -> None:
         times = []
-        for action in actions:
-            chrome.execute_async_script("setTimeout(arguments[0], 500)")
+        for action in actions[:most]:
+            chrome.execute_async_script(f"setTimeout(arguments[0], {pause})")
             times.append(chrome.execute_async_script(TIME_ACTION, action, id_))
         report(label, median_ms=np.median(times), worst_ms=float(max(times)))
 
     def open_page(view: str, ready: str) -> None:
         times = []
-        for _ in range(5):
+        for _ in range(min(5, most)):
             chrome.get(f"{address}{view}")
             wait = "const f = () => document.querySelector(arguments[0]) "
             wait += "? arguments[1](performance.now()) : setTimeout(f, 2); f()"
             times.append(chrome.execute_async_script(wait, ready))
-            chrome.execute_async_script("setTimeout(arguments[0], 500)")
+            chrome.execute_async_script(f"setTimeout(arguments[0], {pause})")
         report(f"open {view}", median_ms=np.median(times), worst_ms=float(max(times)))
 
     open_page("review", "#items li")
@@ -90,16 +90,21 @@ def time_pages(chrome: webdriver.Chrome, address: str) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--items", type=int, default=100_000, help="a twentieth are decided")
+    parser.add_argument("--pause", type=int, default=500, help="milliseconds between actions")
+    parser.add_argument("--repeats", type=int, default=10, help="of each action, at most")
+    args = parser.parse_args()
     alone = int(subprocess.check_output([sys.executable, "-c", LOAD_ALONE, FINDER, INDEX]))
     with tempfile.TemporaryDirectory() as folder:
-        fill_queue(job := ReviewJob(str(FINDER), f"{folder}/d.db", 0.25))
+        fill_queue(job := ReviewJob(str(FINDER), f"{folder}/d.db", 0.25), args.items)
         command = [sys.executable, "-m", "gensim_hmt", "serve", "--port", "0", "--facets", INDEX]
         command += ["--synonyms", FINDER, "--decisions", job.decisions]
         server = psutil.Popen(command, stdout=subprocess.PIPE, text=True)
         try:
             address = server.stdout.readline().split()[1]
             with open_browser() as chrome:
-                time_pages(chrome, address)
+                time_pages(chrome, address, args.pause, args.repeats)
             report("memory, MB", models=alone / 1e6, server=server.memory_info().rss / 1e6)
         finally:
             server.kill()
