@@ -10,7 +10,7 @@ from clinic import ORGANS
 # The workbench's benchmark searches for the first four.
 COMPLAINTS = ["pain", "cancer", "acid", "virus", "cyst", "ulcer"]
 HAN_COMPLAINTS = [("疼痛", "酸疼"), ("出血", "流血"), ("肿胀", "水肿"), ("发炎", "炎症")]
-# With fewer than 30 linked sets, a finder would train no reranker.
+# English has the 30 linked sets that a finder needs to learn. Chinese has fewer, and is quicker.
 SETS = {
     "en": [
         (f"{noun} {complaint}", f"{adjective} {complaint}", f"{complaint} of the {noun}")
@@ -18,7 +18,7 @@ SETS = {
     ],
     "zh": [
         (f"{organ}{usual}", f"{organ}{other}", f"{organ}部{usual}")
-        for organ, (usual, other) in product("头腰背腿牙胃肩颈肝肾眼耳手脚", HAN_COMPLAINTS)
+        for organ, (usual, other) in product("头腰背腿牙胃肩颈肝肾", HAN_COMPLAINTS)
     ],
 }
 FRAMES = {

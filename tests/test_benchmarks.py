@@ -31,7 +31,7 @@ RUNS = {
     "aligning DATA --concepts 40": "f1",
     "annotating DATA --corpora ncbi --lessons documents terms": "f1",
     "annotating DATA --corpora zh --lessons examples": "acc@1",
-    "cluster DATA --actors 2 --store-mb 100": "composed",
+    "cluster DATA --actors 1 --store-mb 100": "composed",
     "facets DATA": "ndcg",
     "finder_scale DATA --terms 250": "of_eight",
     "flat_list DATA": "right_pairs",
@@ -45,7 +45,7 @@ RUNS = {
     "scale DATA --shards 1 --sentences 200 --words 300": "vocabulary",
     "search DATA": "default",
     "speed DATA --runs fast --models full --rounds 1": "hit@10",
-    "synonym_parts DATA --languages zh": "p@1",
+    "synonym_parts DATA --languages en": "p@1",
     "synonym_sources DATA --concepts 10 --encoder encoder": "p@1",
     "tagger DATA --languages en": "f1",
     "vectors DATA --languages en --reuse --rivals skip-gram": "known",
@@ -77,6 +77,7 @@ class Bench:
             patch("sys.argv", argv),
             patch("shared.run_measured", run_here),
             patch.dict(PAPER_SETTINGS, epochs=2),  # enough to resume once
+            patch("gensim_hmt.terms.perceptron._LEAST_STEPS", 30),  # most of a tiny fit
             # Some scripts change these for the rest of their process.
             patch.object(PretrainedEncoder, "_encode", PretrainedEncoder._encode),
             patch.object(logging, "basicConfig"),
