@@ -26,6 +26,7 @@ from gensim_hmt.text.stopwords import STOP_WORDS
 from gensim_hmt.text.units import CutText, fold, is_han, is_word, singular, without_sharps
 
 _LATIN_WORD = re.compile(r"[A-Za-z]+(?:'s\b)?")
+_is_only_words = re.compile("[A-Za-z]+(?: [A-Za-z]+)*").fullmatch
 _BRITISH = re.compile(r"(?<=[a-z]{3})our$|[ao]e(?=[a-z]{3})|ae$|(?<=[a-z]{3})sis$")
 _RESPELLED = {"our": "or", "ae": "e", "oe": "e", "sis": "se"}
 _NOT_PLURALS = frozenset(["news", "aids", "means", "goods"])
@@ -90,12 +91,14 @@ class MentionReader:
 
     def stem_words(self, text: str) -> str:
         text = simplified(normalize(text)) if self._respell else text
+        if _is_only_words(text):
+            return " ".join(self._stems.map(text.split(" ")))
         return _LATIN_WORD.sub(lambda found: self._stems[found[0]], text)
 
     def _by_key(self, spellings: list[tuple[str, str]]) -> dict[str, tuple[str, ...]]:
         terms: dict[str, tuple[str, ...]] = {}
         for text, term in spellings:
-            if (key := self._matcher.key(text)) and term not in terms.get(key, ()):
+            if (key := self._matcher.key_of_term[text]) and term not in terms.get(key, ()):
                 terms[key] = (*terms.get(key, ()), term)
         return terms
 
