@@ -77,7 +77,15 @@ redirect(
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    try:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    except ModuleNotFoundError as error:
+        if not (error.name or "").startswith(f"{__name__}."):
+            raise
+        raise ImportError(
+            f"Python found the source in {__path__[0]}, whose kernels are not built. Start it in "
+            "another folder, or install with: pip install -e ."
+        ) from error
 
 
 def __dir__() -> list[str]:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import chdir
@@ -98,6 +99,14 @@ def test_similar_gives_what_the_model_does(demo):
     found = json.loads(run_command(f"gensim-hmt similar '{path}' 'Short Stature' --json"))
     expected = dict(model.wv.most_similar(model.key_for("Short Stature")))
     assert {each["term"]: each["similarity"] for each in found} == pytest.approx(expected, abs=1e-5)
+
+
+def test_an_unbuilt_source_folder_is_named(tmp_path):
+    unbuilt = shutil.ignore_patterns("*.so", "*.pyd", "__pycache__")
+    shutil.copytree(ROOT / "gensim_hmt", tmp_path / "gensim_hmt", ignore=unbuilt)
+    command = [sys.executable, "-c", "from gensim_hmt import Tokenizer"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "kernels are not built" in result.stderr
 
 
 def test_the_reference_has_every_public_name():
