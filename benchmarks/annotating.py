@@ -7,8 +7,10 @@ from shared import cached, make_parser, read_table, report  # isort: skip
 
 import gzip
 import json
+import re
 import time
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import measures
@@ -18,6 +20,10 @@ from gensim_hmt import ConceptLinker
 
 CORPORA = {"ncbi": "ncbi-disease", "zh": "zh-findings"}
 LESSONS = ["documents", "examples", "terms"]
+# The rival for denials: a negator shortly before the span. Its reach was chosen on dev.
+NEGATOR = re.compile(
+    r"(\b(no|not|without|denie[sd]|negative for)\b[^.;]{0,80}|[不没无未][^，。,]{0,2})$", re.I
+)
 
 
 class Corpus:
@@ -98,14 +104,16 @@ def score_negation(linker: ConceptLinker, data: Path, language: str, split: str)
     parts = {"first third": slice(third)}
     if split == "test":
         parts |= {"other two thirds": slice(third, None), "all": slice(None)}
-    pairs = []
+    verdicts = defaultdict(list)
     for row in rows if split == "test" else rows[:third]:
-        (found,) = linker.annotate(row["text"], [(int(row["start"]), int(row["end"]))])
-        pairs.append((found.negated, row["negated"] == "1"))
-    for name, part in parts.items():
+        text, start, is_denied = row["text"], int(row["start"]), row["negated"] == "1"
+        (found,) = linker.annotate(text, [(start, int(row["end"]))])
+        verdicts["annotate"].append((found.negated, is_denied))
+        verdicts["regex"].append((bool(NEGATOR.search(text[:start])), is_denied))
+    for (method, pairs), (name, part) in product(verdicts.items(), parts.items()):
         n_found, n_gold = map(sum, zip(*pairs[part], strict=True))
         report(
-            f"denied, {language}, {name}",
+            f"denied, {language}, {method}, {name}",
             **measures.f1(sum(map(all, pairs[part])), n_found, n_gold),
         )
 

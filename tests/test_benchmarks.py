@@ -32,6 +32,7 @@ RUNS = {
     "annotating DATA --corpora ncbi --lessons documents terms": "f1",
     "annotating DATA --corpora zh --lessons examples": "acc@1",
     "cluster DATA --actors 1 --store-mb 100": "composed",
+    "facet_rivals DATA --encoder encoder": "ndcg",
     "facets DATA": "ndcg",
     "finder_scale DATA --terms 250": "of_eight",
     "flat_list DATA": "right_pairs",
@@ -46,6 +47,7 @@ RUNS = {
     "search DATA": "default",
     "speed DATA --runs fast --models full --rounds 1": "hit@10",
     "synonym_parts DATA --languages en": "p@1",
+    "synonym_rivals DATA --encoders encoder": "auc_lookalike",
     "synonym_sources DATA --concepts 10 --encoder encoder": "p@1",
     "tagger DATA --languages en": "f1",
     "vectors DATA --languages en --reuse --rivals skip-gram": "known",
@@ -57,7 +59,7 @@ MAKERS = {
     "facets_scale": ("facets_scale DATA --documents 60", "a_second"),
 }
 WEIGHTS = ["alias_weights", "unlearned_weights"]
-WITH_OWN_TESTS = ["api", "finder_speed", "screenshots", "workbench"]
+WITH_OWN_TESTS = ["api", "finder_speed", "first_minutes", "screenshots", "workbench"]
 
 
 def run_here(*arguments, checkout=None):
@@ -82,6 +84,7 @@ class Bench:
             patch.object(PretrainedEncoder, "_encode", PretrainedEncoder._encode),
             patch.object(logging, "basicConfig"),
             patch.object(logging, "disable"),
+            patch("torch.set_float32_matmul_precision"),
             patch.object(logging.getLogger("gensim_hmt.facets.paper.training"), "setLevel"),
             redirect_stdout(io.StringIO()) as output,
         ):
@@ -161,6 +164,10 @@ def test_a_command_is_measured_in_a_process_of_its_own(bench, tmp_path):
 
 def test_api(bench, served):
     assert_reports(bench.run("api --rounds 1 --batch 1", served), "worst_ms")
+
+
+def test_first_minutes(bench, served):
+    assert_reports(bench.run("first_minutes --rounds 1 --files", served), "seconds")
 
 
 @pytest.fixture

@@ -1,0 +1,51 @@
+"""Time the demo, and then each command that answers one query from its files."""
+
+from shared import report, run_measured  # isort: skip
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+QUERIES = {
+    "similar": ("model.hmt", "short stature"),
+    "synonyms suggest": ("finder.hmt", "trouble swallowing"),
+    "link terms": ("linker.hmt", "weak muscles"),
+    "facets search": ("index.hmt", "blurred vision"),
+}
+
+
+def time_query(arguments: list[str], checkout: Path | None) -> float:
+    command, started = [sys.executable, "-m", "gensim_hmt", *arguments], time.perf_counter()
+    env = checkout and os.environ | {"PYTHONPATH": str(checkout.resolve())}
+    subprocess.run(command, cwd=checkout, env=env, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--earlier", type=Path, help="first time this checkout, built in place")
+    parser.add_argument("--files", type=Path, help="a demo's folder, to time the queries alone")
+    parser.add_argument("--rounds", type=int, default=5)
+    args = parser.parse_args()
+    for checkout in [*filter(None, [args.earlier]), None]:
+        version = "earlier" if checkout else "today's"
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = (args.files or Path(scratch)).resolve()
+            if not args.files:
+                figures = run_measured("demo", "--json", "-o", folder, checkout=checkout)
+                size = sum(path.stat().st_size for path in folder.iterdir())
+                report(f"{version} demo", **figures, written_mb=size / 1e6)
+            for command, (file, query) in QUERIES.items():
+                if (folder / file).exists():
+                    arguments = [*command.split(), str(folder / file), query]
+                    times = [time_query(arguments, checkout) for _ in range(args.rounds)]
+                    report(f"{version} {command}", seconds=median(times))
+
+
+if __name__ == "__main__":
+    main()
