@@ -1,13 +1,14 @@
 """Score FacetDoc2Vec's rivals on the tasks of facets.py. Run vectors.py first.
 
-LSA reduces TF-IDF to the width that is best on the first half. It reads the words, or for each
-facet the MeSH concepts of that type that a text mentions. Encoders need the `transformers` extra.
+They are LSA of the words, that joined with LSA of the MeSH concepts that a text mentions, and a
+pretrained encoder, which needs the `transformers` extra.
 """
 
 from shared import make_parser, report  # isort: skip
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import product
 
 import numpy as np
 from facets import FACETS, Judge, pearson, report_collections
@@ -15,57 +16,73 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
-from gensim_hmt import Tokenizer
+from gensim_hmt import KnowledgeBase, Tokenizer
 
-WIDTHS = (25, 50, 100, 200, 400)
-Vectors = dict[str, np.ndarray]
+WIDTHS, SHARES = (50, 200, 1000), (0.2, 0.35, 0.5, 0.7)
+Texts, Vectors = tuple[str, ...], dict[str, np.ndarray]
+VIEWS = [*FACETS.values(), "dv"]
 
 
-def lsa(texts: list[str], width: int, **options) -> np.ndarray:
+def lsa(texts: Texts, width: int, **options) -> np.ndarray:
     table = TfidfVectorizer(sublinear_tf=True, **options).fit_transform(texts)
     if width >= min(table.shape):
         return table.toarray()
     return normalize(TruncatedSVD(width, random_state=0).fit_transform(table))
 
 
-def for_every_facet(vectors: np.ndarray) -> Vectors:
-    return dict.fromkeys([*FACETS.values(), "dv"], vectors)
+@cache
+def by_words(texts: Texts, width: int) -> Vectors:
+    return dict.fromkeys(VIEWS, lsa(texts, width, stop_words="english"))
 
 
-def by_words(texts: list[str], width: int) -> Vectors:
-    return for_every_facet(lsa(texts, width, stop_words="english"))
+class Concepts:
+    """A text's concepts and their parents, of one type for a facet, beside its words."""
+
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self.kb, self.mentions = kb, cache(Tokenizer(kb).mentions)
+        self.alone = cache(self._alone)
+
+    def ids_in(self, view: str, text: str) -> list[str]:
+        found = (c for m in self.mentions(text) for c in self.kb.concepts_of(m.terms[0]))
+        return [id_ for c in found if view in ("dv", *c.types) for id_ in (c.id, *c.parents)]
+
+    def _alone(self, texts: Texts, view: str, width: int) -> np.ndarray:
+        ids_in = partial(self.ids_in, view)
+        return (
+            lsa(texts, width, analyzer=ids_in)
+            if any(map(ids_in, texts))
+            else np.zeros((len(texts), 1))
+        )
+
+    def __call__(self, texts: Texts, width: int, share: float) -> Vectors:
+        words = (1 - share) ** 0.5 * by_words(texts, WIDTHS[1])["dv"]
+        joined = (np.hstack([words, share**0.5 * self.alone(texts, v, width)]) for v in VIEWS)
+        return dict(zip(VIEWS, map(normalize, joined), strict=True))
 
 
-def by_concepts(tokenizer: Tokenizer) -> Callable[[list[str], int], Vectors]:
-    @cache
-    def concepts_in(text: str) -> list:
-        terms = (term for mention in tokenizer.mentions(text) for term in mention.terms[:1])
-        return [concept for term in terms for concept in tokenizer.kb.concepts_of(term)]
+def score(judge: Judge, part: str, label: str, embed: Callable[..., Vectors], *choices) -> None:
+    """Each measure gets the settings that are best for it on the first half."""
 
-    def ids_in(facet: str, text: str) -> list[str]:
-        return [c.id for c in concepts_in(text) if facet in ("dv", *c.types)] or ["none"]
+    def tuned(name: str, measure: Callable[[Vectors], float]) -> tuple:
+        first = tuple(judge.read(name, "text", "first"))
+        return (
+            max(product(*choices), key=lambda each: measure(embed(first, *each))) if choices else ()
+        )
 
-    def embed(texts: list[str], width: int) -> Vectors:
-        names = [*FACETS.values(), "dv"]
-        return {name: lsa(texts, width, analyzer=partial(ids_in, name)) for name in names}
+    def whole(name: str, settings: tuple) -> Vectors:
+        return embed(tuple(judge.read(name, "text", part)), *settings)
 
-    return embed
-
-
-def score(judge: Judge, part: str, label: str, embed: Callable[..., Vectors], widths) -> None:
-    def best(name: str, measure: Callable[[Vectors], float]) -> Vectors:
-        tuning = judge.read(name, "text", "first")
-        width = max(widths, key=lambda w: measure(embed(tuning, w))) if widths else None
-        return embed(judge.read(name, "text", part), width)
-
-    pubmedqa = best("pubmedqa-facets", lambda vectors: judge.ndcg(vectors, "first")["ndcg"])
-    ohsumed = {
-        name: best("ohsumed-small", lambda v, n=name: judge.precision(v[n], "first")["p@10"])[name]
-        for name in ("diseases", "dv")
-    }
-    report_collections(judge, part, label, pubmedqa, ohsumed)
+    for_facets = tuned("pubmedqa-facets", lambda vectors: judge.ndcg(vectors, "first")["ndcg"])
+    ohsumed = {}
+    for view in ("diseases", "dv"):
+        settings = tuned(
+            "ohsumed-small", lambda v, view=view: judge.precision(v[view], "first")["p@10"]
+        )
+        ohsumed[view] = whole("ohsumed-small", settings)[view]
+    report_collections(judge, part, label, whole("pubmedqa-facets", for_facets), ohsumed)
     texts, ratings = judge.biosses()
-    report(f"{label} BIOSSES", pearson=pearson(embed(texts, WIDTHS[-1])["dv"], ratings))
+    each = (pearson(embed(tuple(texts), *chosen)["dv"], ratings) for chosen in product(*choices))
+    report(f"{label} BIOSSES", pearson=max(each))  # it has no dev split, and this flatters them
 
 
 def main() -> None:
@@ -74,13 +91,13 @@ def main() -> None:
     args = parser.parse_args()
     judge, part = Judge(args.data), "first" if args.split == "dev" else "whole"
     score(judge, part, "LSA", by_words, WIDTHS)
-    score(judge, part, "concepts", by_concepts(Tokenizer(judge.kb)), WIDTHS)
+    score(judge, part, "concepts", Concepts(judge.kb), WIDTHS, SHARES)
     if args.encoder:
         from sentence_transformers import SentenceTransformer
 
         model = SentenceTransformer(args.encoder, trust_remote_code=False)
         encode = cache(lambda texts: model.encode(list(texts), normalize_embeddings=True))
-        score(judge, part, args.encoder, lambda texts, _: for_every_facet(encode(tuple(texts))), ())
+        score(judge, part, args.encoder, lambda texts: dict.fromkeys(VIEWS, encode(texts)))
 
 
 if __name__ == "__main__":
