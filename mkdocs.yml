@@ -35,5 +35,5 @@ nav:
   - Linking: [linking.md, tables.md, annotating.md, link-page.md, aligning.md]
   - Documents: [facets.md, exploring.md]
   - Reference: [commands.md, api.md, reference.md, files.md]
-  - Figures: [evaluation.md, benchmarks.md, paper.md]
+  - Figures: [evaluation.md, benchmarks.md, benchmark-data.md, paper.md]
   - Project: [contributing.md]
