@@ -8,6 +8,7 @@ validation:
 theme:
   name: readthedocs
   highlightjs: false # it would come from another site
+extra_css: [manual.css]
 plugins:
   - search
   - mkdocstrings:

@@ -21,6 +21,8 @@ from gensim_hmt.knowledge.rows import Pair, Row
 class KnowledgeBase:
     """An immutable terminology. Lookups are by exact spelling.
 
+    Every term named in any argument becomes a term, without its surrounding white space.
+
     Parameters
     ----------
     rows
@@ -33,8 +35,6 @@ class KnowledgeBase:
         Pairs known not to be synonyms.
     types
         A type or several for each term. A term with exactly one concept passes them to it.
-
-    Every term named in any argument becomes a term, without its surrounding white space.
 
     Raises
     ------
