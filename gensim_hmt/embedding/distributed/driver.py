@@ -35,6 +35,8 @@ def train_on_ray(
 ) -> HMTWord2Vec:
     """`HMTWord2Vec(sentences, **settings)`, with the work shared out over a Ray cluster.
 
+    The model's last lifecycle event, "cluster", has the bytes and seconds of the exchanges.
+
     Parameters
     ----------
     sentences
@@ -45,8 +47,6 @@ def train_on_ray(
         By default one for each node. Each runs `workers` threads: by default, its share of a node.
     exchange_words
         How many words each actor reads between two exchanges.
-
-    The model's last lifecycle event, "cluster", has the bytes and seconds of the exchanges.
     """
     if refused := [name for name in _REFUSED if settings.get(name)]:
         raise InputError(f"{refused[0]} cannot be used on a cluster. Leave it out.")
