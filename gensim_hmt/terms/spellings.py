@@ -104,8 +104,6 @@ def _as_read(text: str, pieces: list[str]) -> str:
     if _is_tricky(text := normalize(text)):
         parts = _SIGN.split(text.translate(_CAPITALS))
         pieces = [piece for part in parts if part for piece in pieces_of(part) or part.split()]
-    if (closed := "".join(pieces)).isalpha():
-        return closed
     return "".join(f"{piece} " if piece[0].isdigit() else piece for piece in pieces)
 
 
