@@ -1,11 +1,9 @@
 """Time the demo, and then each command that answers one query from its files."""
 
-from shared import report, run_measured  # isort: skip
+from shared import invocation, report, run_measured  # isort: skip
 
 import argparse
-import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -20,9 +18,9 @@ QUERIES = {
 
 
 def time_query(arguments: list[str], checkout: Path | None) -> float:
-    command, started = [sys.executable, "-m", "gensim_hmt", *arguments], time.perf_counter()
-    env = checkout and os.environ | {"PYTHONPATH": str(checkout.resolve())}
-    subprocess.run(command, cwd=checkout, env=env, check=True, capture_output=True)
+    """`run_measured` looks only four times a second, which is too coarse here."""
+    started = time.perf_counter()
+    subprocess.run(**invocation(arguments, checkout), check=True, capture_output=True)
     return time.perf_counter() - started
 
 

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -62,15 +63,20 @@ def report(label: str, **figures: object) -> None:
     print(f"{label:<34} {json.dumps(rounded, ensure_ascii=False)}", flush=True)
 
 
-def run_measured(*arguments: object, checkout: Path | None = None) -> dict[str, float]:
-    """Run gensim-hmt. The processor time and peak memory are summed over its processes.
+def invocation(arguments: Iterable[object], checkout: Path | None) -> dict:
+    """`subprocess`'s arguments for running gensim-hmt.
 
     With `checkout`, that version runs, in its own folder, so paths must be absolute.
     """
-    started, peak, used = time.perf_counter(), 0, sum(os.times()[2:4])
     env = None if checkout is None else os.environ | {"PYTHONPATH": str(checkout.resolve())}
     command = [sys.executable, "-m", "gensim_hmt", *map(str, arguments)]
-    process = psutil.Popen(command, cwd=checkout, env=env)
+    return {"args": command, "cwd": checkout, "env": env}
+
+
+def run_measured(*arguments: object, checkout: Path | None = None) -> dict[str, float]:
+    """Run gensim-hmt. The processor time and peak memory are summed over its processes."""
+    started, peak, used = time.perf_counter(), 0, sum(os.times()[2:4])
+    process = psutil.Popen(**invocation(arguments, checkout))
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
