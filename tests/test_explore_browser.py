@@ -142,7 +142,8 @@ def test_the_map_zooms_and_pans_by_mouse(page, server):
     assert dots(page) == whole
 
 
-def test_fingers_zoom_the_map_and_open_a_hit(page, server):
+@pytest.mark.parametrize("attempt", range(5))  # only some pinches are quick enough to coast
+def test_fingers_zoom_the_map_and_open_a_hit(page, server, attempt):
     visit(page, server, "tag=gout/insulin")
     width, (x, y), third = map_width(page), centres(page, "#map")[0], hits(page)[2]
     touch(page, *([(x - gap, y), (x + gap, y)] for gap in (30, 60, 90)))

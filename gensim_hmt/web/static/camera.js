@@ -37,6 +37,8 @@ export class Camera {
       node.setPointerCapture(event.pointerId);
     });
     node.addEventListener("pointermove", (event) => this.#drag(event));
+    // Despite touch-action, Chromium lets a quick drag coast unseen, and spends the next tap on stopping it.
+    node.addEventListener("touchmove", (event) => this.zoom > 1 && event.cancelable && event.preventDefault(), { passive: false });
     for (const kind of ["pointerup", "pointercancel"]) node.addEventListener(kind, (event) => this.#pointers.delete(event.pointerId));
   }
 
