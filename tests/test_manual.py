@@ -1,12 +1,14 @@
 """The demo, and the code in the README and the manual, as a newcomer would run them."""
 
+import inspect
 import json
 import os
 import re
 import shutil
 import subprocess
 import sys
-from contextlib import chdir
+from collections import defaultdict
+from contextlib import chdir, suppress
 from pathlib import Path
 
 import pytest
@@ -112,3 +114,22 @@ def test_an_unbuilt_source_folder_is_named(tmp_path):
 def test_the_reference_has_every_public_name():
     listed = re.findall(r"^::: gensim_hmt\.(\w+)$", (ROOT / "docs/reference.md").read_text(), re.M)
     assert sorted(listed) == sorted(gensim_hmt.__all__)
+
+
+def test_the_manual_calls_arguments_by_their_names():
+    parameters = defaultdict(set)
+    for public in gensim_hmt.__all__:
+        thing = getattr(gensim_hmt, public)
+        for name, function in [(public, thing), *inspect.getmembers(thing, inspect.isroutine)]:
+            with suppress(TypeError, ValueError):  # a constant, or built in
+                signature = inspect.signature(function)
+                parameters[name] |= signature.parameters.keys()
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    named = {
+        (function, argument)
+        for function, arguments in re.findall(r"`(\w+)\(([^`]*)\)`", manual)
+        for argument in re.findall(r"(?:^|, )([a-z_]+)(?=[,=]|$)", arguments)
+        if function in parameters
+    }
+    assert len(named) > 30
+    assert {pair for pair in named if pair[1] not in parameters[pair[0]]} == set()
