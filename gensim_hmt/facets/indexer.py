@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from gensim_hmt.facets.analysis.keywords import (
 from gensim_hmt.facets.analysis.reading import CountedDocuments, NumberedTokens, TokenizedDocuments
 from gensim_hmt.facets.analysis.vocabulary import Vocabulary, WordVectors
 from gensim_hmt.facets.closed_form.encoder import ClosedFormEncoder
-from gensim_hmt.facets.encoded import EncodedDocuments, Layout
+from gensim_hmt.facets.encoded import EncodedDocuments, Layout, owners_of
 from gensim_hmt.facets.paper.encoder import PaperEncoder, train_network, train_word_vectors
 from gensim_hmt.facets.paper.records import TrainedNetwork
 from gensim_hmt.facets.store import Batch
@@ -43,6 +43,8 @@ _BATCHES_FOR_PROCESSES = 400  # 40M characters, since each process must read the
 _BACKOFF_WIDTH = 64
 _OWN_SHARE = 0.8
 _PRETRAINED_SHARE = 0.65
+
+Only = Container[int] | Literal["mentioned"] | None
 
 
 @dataclass(frozen=True)
@@ -141,9 +143,13 @@ class Indexer:
         self,
         texts: Sequence[str],
         tokenized: TokenizedDocuments,
-        only: Container[int] | None = None,
+        only: Only = None,
     ) -> EncodedDocuments:
-        """Queries, in all facets. Or in `only` some and the last, whether mentioned or not."""
+        """Queries, in all facets, or in the text facet and `only` some others.
+
+        Those are either listed, or for each query the ones that it has "mentioned". The paper's
+        encoder always gives all.
+        """
         return self._encode(texts, tokenized.count(self.encoder.vocabulary.rows), only, True)
 
     def attend(self, text: str) -> tuple[list[Token], Floats]:
@@ -186,12 +192,14 @@ class Indexer:
         self,
         texts: Sequence[str],
         documents: CountedDocuments,
-        only: Container[int] | None,
+        only: Only,
         are_queries: bool,
     ) -> EncodedDocuments:
         masses = weigh_mentions(documents, self.encoder.graph, self.encoder.vocabulary)
         owners = self.layout.owners(masses)
-        if only is not None and self.has_text_facet:
+        if isinstance(only, str) and self.has_text_facet:
+            owners = [*owners_of(masses.transposed(), [True] * (len(owners) - 1)), None]
+        elif not isinstance(only, str | None) and self.has_text_facet:
             for facet in range(len(owners) - 1):
                 owners[facet] = np.arange(len(texts) if facet in only else 0)
         if isinstance(self.encoder, PaperEncoder):
