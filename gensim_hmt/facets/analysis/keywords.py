@@ -117,10 +117,7 @@ def keywords_of(
 ) -> Keywords:
     """Of one text. A word that it repeats counts for the root of its count."""
     affirmed = _count_words(text, stop_words, rules)[1]
-    # "Absence of sweating" may name a finding, so a query's denied words still count a little.
-    spellings = [
-        (*w, *w[0][1:].split("_")) if w[0][0] in (DENIED, ANOTHERS) else w for w in text.spellings
-    ]
+    spellings = list(map(asked_words, text.spellings))
     counts, names = _count_words(replace(text, spellings=spellings), stop_words, rules)
     shares = [
         (1 if key in affirmed else rules.denied) * (rules.character if _is_character(key) else 1)
@@ -144,6 +141,26 @@ def keywords_of(
     )
 
 
+def asked_words(words: tuple[str, ...]) -> tuple[str, ...]:
+    """Of a query's token. "Absence of sweating" may name a finding, so denied words count too."""
+    return (*words, *words[0][1:].split("_")) if words[0][0] in (DENIED, ANOTHERS) else words
+
+
+def word_key(word: str) -> str:
+    """What a word that is not Chinese is matched by, before its fingerprint is taken."""
+    # A stemmer keeps state, so threads cannot share one.
+    return PorterStemmer().stem(word) if word.isascii() and word.isalpha() else word
+
+
+def chinese_keys(run: str, stop_words: Container[str]) -> list[str]:
+    """The same for a run of Chinese: its characters, and then its pairs of them."""
+    return [*(c for c in run if c not in stop_words), *map("".join, pairwise(run))]
+
+
+def keyword_name(word: str) -> str:
+    return spelled_out(word).replace("_", " ")
+
+
 def concept_keys(nodes: Sequence[int]) -> Keys:
     return fingerprints_of([f"{_CONCEPT}{node}" for node in nodes])
 
@@ -164,21 +181,18 @@ def _count_words(
 
     Chinese is read as characters and pairs of them, since two texts may be cut in different places.
     """
-    porter = PorterStemmer()  # it keeps state, so threads cannot share one
     number: defaultdict[str, int] = defaultdict(count().__next__)
-    stems = Memo(lambda word: porter.stem(word) if word.isascii() and word.isalpha() else word)
+    stems = Memo(word_key)
     names: dict[str, str] = {}
 
     def keys_of(words: tuple[str, ...]) -> Iterator[int]:
         for is_chinese, run in groupby(words, lambda word: bool(is_han(word))):
             if is_chinese:
-                text = "".join(run)
-                keys = [*(c for c in text if c not in stop_words), *map("".join, pairwise(text))]
-                yield from map(number.__getitem__, keys)
+                yield from map(number.__getitem__, chinese_keys("".join(run), stop_words))
                 continue
             for word in run:
                 if word not in stop_words:
-                    names.setdefault(stems[word], spelled_out(word).replace("_", " "))
+                    names.setdefault(stems[word], keyword_name(word))
                     yield number[stems[word]]
 
     of_kinds = Lists.of(map(keys_of, tokenized.spellings))
