@@ -21,6 +21,7 @@ PACKAGES = {
     "_passes": "embedding",
     "_proposing": "linking",
     "_sparse": "common",
+    "_tokens": "text",
     **dict.fromkeys(["_matching", "_status", "_tagging", "_tries", "_units", "_words"], "text"),
     **dict.fromkeys(["_encoding", "_grams", "_pairs", "_scoring", "_search"], "terms"),
 }

@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
 from gensim_hmt.common.arrays import Floats, is_filled
 from gensim_hmt.common.blocks import blocks
-from gensim_hmt.common.checks import count_workers
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.common.sparse import SparseRows
@@ -23,7 +22,7 @@ from gensim_hmt.facets.analysis.keywords import (
     index_keywords,
     keywords_of,
 )
-from gensim_hmt.facets.analysis.reading import CountedDocuments, NumberedTokens, TokenizedDocuments
+from gensim_hmt.facets.analysis.reading import CountedDocuments, TokenizedDocuments
 from gensim_hmt.facets.analysis.vocabulary import Vocabulary, WordVectors
 from gensim_hmt.facets.closed_form.encoder import ClosedFormEncoder
 from gensim_hmt.facets.encoded import EncodedDocuments, Layout, owners_of
@@ -39,7 +38,6 @@ from gensim_hmt.text.tokenizer import Tokenizer
 
 TEXT_FACET, KEYWORDS = "text", "keywords"
 _DOCUMENTS_AT_ONCE = 4096
-_BATCHES_FOR_PROCESSES = 400  # 40M characters, since each process must read the terminology too
 _BACKOFF_WIDTH = 64
 _OWN_SHARE = 0.8
 _PRETRAINED_SHARE = 0.65
@@ -155,9 +153,7 @@ class Indexer:
     def attend(self, text: str) -> tuple[list[Token], Floats]:
         """The tokens, and tokens x facets: their weights, which sum to 1 in each facet."""
         (tokens,) = self.reader.read([text])
-        tokenized = TokenizedDocuments.of(
-            [NumberedTokens.of([tokens])], self.encoder.graph, self._stop_words
-        )
+        tokenized = self.read([text])
         scores = self.encoder.attention(tokenized.count(self.encoder.vocabulary.rows))
         totals = scores.sum(axis=0)
         return tokens, (scores / np.where(totals > 0, totals, 1)).astype(np.float32)
@@ -231,20 +227,8 @@ def _read(
     stop_words: Container[str],
     progress: bool,
 ) -> TokenizedDocuments:
-    if len(texts) == 1:  # a query, which should not wait for the import of worker processes
-        return TokenizedDocuments.of(_read_batch(reader, list(texts)), graph, stop_words)
-    from gensim_hmt.text.corpus.parallel import map_batches
-
-    with progress_bar(progress, "Reading", "documents", len(texts)) as bar:
-        job, parts = partial(_read_batch, reader), []
-        for part in map_batches(job, texts, count_workers(None), _BATCHES_FOR_PROCESSES):
-            parts.append(part)
-            bar.update(len(part.lengths))
+    parts = reader.read_numbered(texts, progress)
     return TokenizedDocuments.of(parts, graph, stop_words)
-
-
-def _read_batch(reader: DocumentReader, texts: list[str]) -> list[NumberedTokens]:
-    return [NumberedTokens.of(reader.read(texts))]
 
 
 def _unused(name: str, taken: Container[str]) -> str:

@@ -1,46 +1,30 @@
 """Documents as sequences of numbered tokens, and as counts of words and concepts."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
-from operator import itemgetter
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from gensim_hmt.common.arrays import Ints, Positions
+from gensim_hmt.common.arrays import Positions
 from gensim_hmt.common.lists import Lists
 from gensim_hmt.common.sparse import SparseRows
 from gensim_hmt.facets.analysis.graph import Graph
-from gensim_hmt.text.mentions import Token
 
 # These start the word that stands for a denied mention, and for one that is another person's.
 DENIED, ANOTHERS = "¬", "§"
-_KIND = itemgetter(2, 3)  # a token's words and terms
+
+Kind = tuple[tuple[str, ...], tuple[str, ...]]  # a token's words and terms
 
 
-Kind = tuple[tuple[str, ...], tuple[str, ...]]
-
-
-@dataclass(frozen=True)
-class NumberedTokens:
-    """Some documents end to end, small enough to pass between processes."""
+class NumberedTokens(NamedTuple):
+    """Some documents end to end. Two of their `kinds` may be equal."""
 
     kinds: list[Kind]
-    sequence: Ints
-    lengths: list[int]
-
-    @classmethod
-    def of(cls, documents: Iterable[list[Token]]) -> Self:
-        number: defaultdict[Kind, int] = defaultdict(count().__next__)
-        sequence, lengths = array("i"), []
-        for tokens in documents:
-            sequence.extend(map(number.__getitem__, map(_KIND, tokens)))
-            lengths.append(len(tokens))
-        return cls(list(number), np.array(sequence, np.int32), lengths)
+    sequence: Lists
 
 
 @dataclass(frozen=True)
@@ -55,12 +39,11 @@ class TokenizedDocuments:
     @classmethod
     def of(cls, parts: Iterable[NumberedTokens], graph: Graph, stop_words: Container[str]) -> Self:
         number: defaultdict[Kind, int] = defaultdict(count().__next__)
-        sequences, lengths = [np.zeros(0, np.int32)], [0]
-        for part in parts:
-            renumbered = np.array([number[kind] for kind in part.kinds], np.int32)
-            sequences.append(renumbered[part.sequence])
-            lengths += part.lengths
-        tokens = Lists(np.concatenate(sequences), np.cumsum(lengths))
+        sequences = []
+        for kinds, sequence in parts:
+            renumbered = np.fromiter(map(number.__getitem__, kinds), np.int32, len(kinds))
+            sequences.append(Lists(renumbered.take(sequence.items), sequence.starts))
+        tokens = sequences[0] if len(sequences) == 1 else Lists.joined([Lists.empty(0), *sequences])
         nodes = SparseRows.counts((graph.nodes_of(terms) for _, terms in number), len(graph))
         return cls(
             SparseRows.of(tokens, len(number)),
