@@ -36,7 +36,9 @@ def facets() -> None:
 
 @facets.command()
 @click.argument("documents", type=console.EXISTING)
-@click.option("--kb", type=console.EXISTING, required=True, help="Its types are the facets.")
+@click.option(
+    "--kb", type=console.EXISTING, help="A terminology. Its types are facets, beside `text`."
+)
 @click.option("-o", "--output", type=console.NEW_FILE, required=True, help="The index to write.")
 @click.option("--vectors", type=console.EXISTING_FILE, help="A model from `train`; it helps.")
 @click.option(
@@ -58,7 +60,7 @@ def facets() -> None:
 @console.json_option
 def index(
     documents: Path,
-    kb: Path,
+    kb: Path | None,
     output: Path,
     vectors: Path | None,
     kb_encoding: str | None,
@@ -75,9 +77,8 @@ def index(
     wv = HMTWord2Vec.load(vectors) if vectors else None
     if (encoder := settings["encoder"].lower()) in ("closed-form", "paper"):
         settings["encoder"] = encoder
-    docs = FacetDoc2Vec(
-        texts, kb=load_kb(kb, kb_encoding), word_vectors=wv, progress=True, **settings
-    )
+    terminology = load_kb(kb, kb_encoding) if kb else None
+    docs = FacetDoc2Vec(texts, kb=terminology, word_vectors=wv, progress=True, **settings)
     docs.save(output)
     seconds = time.perf_counter() - started
     if as_json:
@@ -91,7 +92,7 @@ def index(
 @facets.command()
 @index_argument
 @click.argument("query")
-@click.option("--tag", "is_tag", is_flag=True, help="QUERY is a document's tag, not free text.")
+@click.option("--tag", "is_tag", is_flag=True, help="QUERY is a tag, not free text.")
 @click.option("--explain", "with_reasons", is_flag=True, help="Show each hit's shares.")
 @weight_option
 @moved_option
@@ -135,6 +136,8 @@ def search(
         explanation = explain_hit(tag, weights) if with_reasons else None
         text = text_of(docs, tag)
         found.append({"tag": tag, "similarity": score, "text": text})
+        if (tags := docs.tags_of(tag)) != (tag,):
+            found[-1]["tags"] = list(tags)
         found[-1] |= {"estimated": estimated} if estimated else {}
         found[-1] |= {"facets": asdict(explanation)["facets"]} if explanation else {}
         if not as_json:

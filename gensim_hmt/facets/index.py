@@ -1,22 +1,25 @@
 """A collection with its vectors and keywords, which can change."""
 
+import reprlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Self
 
 import numpy as np
 
 from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.checks import check_fields
+from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.sparse import SparseRows
 from gensim_hmt.facets.analysis.vocabulary import WordVectors
 from gensim_hmt.facets.closed_form.encoder import MAX_SAMPLE
-from gensim_hmt.facets.documents import Tag
 from gensim_hmt.facets.encoded import EncodedDocuments
 from gensim_hmt.facets.forgetting import without_removed, words_with_vectors
 from gensim_hmt.facets.indexer import Indexer, Settings
 from gensim_hmt.facets.paper.records import TrainedNetwork
 from gensim_hmt.facets.store import DocumentStore
+from gensim_hmt.facets.tags import OtherTags, Tag, UnknownTagError
 from gensim_hmt.terms.pretrained import PretrainedEncoder
 from gensim_hmt.text.tokenizer import Tokenizer
 
@@ -59,6 +62,7 @@ class DocumentIndex:
     n_added: int  # ever, so that a removed document's number is not given out again
     # None if the indexer holds nothing of removed documents, or else their `words_with_vectors`.
     removed_words: set[str] | None = None
+    other_tags: OtherTags = field(default_factory=OtherTags)
 
     @classmethod
     def fit(
@@ -108,6 +112,7 @@ class DocumentIndex:
             texts = [self.store.texts[tag] for tag in tags]
             self._note_removed(words_with_vectors(self.indexer, texts))
             self.store.remove(tags)
+            self.other_tags.remove(tags)
 
     def indexer_to_save(self) -> Indexer:
         """Finding what only removed documents had takes a reading of the others, so it waits."""
@@ -119,6 +124,34 @@ class DocumentIndex:
         if self.removed_words is None:
             self.removed_words = set()
         self.removed_words |= words
+
+    def has_tag(self, tag: object) -> bool:
+        is_tag = isinstance(tag, str | int | np.integer)
+        return is_tag and (tag in self.store.row_of_tag or tag in self.other_tags)
+
+    def rows_of(self, tag: Any) -> list[int]:
+        """Of the documents that have the tag, in order."""
+        row_of_tag = self.store.row_of_tag
+        if not self.has_tag(tag):
+            is_vector = isinstance(tag, list | tuple | np.ndarray)
+            remedy = "For free text, use search, and for a word, wv."
+            raise UnknownTagError(
+                f"No document has the tag {reprlib.repr(tag)}; the tags start with "
+                f"{list(islice(row_of_tag, 3))}. "
+                + ("For a vector or several tags, use dv." if is_vector else remedy)
+            )
+        return sorted(row_of_tag[own] for own in self.other_tags.documents.get(tag, [tag]))
+
+    def row_of(self, tag: Any) -> int:
+        """Of the one document that has the tag."""
+        first, *rest = self.rows_of(tag)
+        if rest:
+            raise InputError(
+                f"{len(rest) + 1:,} documents share the tag {reprlib.repr(tag)}, and this takes a "
+                f"document's own, such as {self.store.tags[first]!r}. In Python, "
+                f"documents_with({reprlib.repr(tag)}) lists them."
+            )
+        return first
 
     def text(self, row: int) -> str:
         return self.store.text_of_row[row]

@@ -2,13 +2,11 @@
 
 import logging
 import os
-import reprlib
 from collections.abc import Iterable, Mapping
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from types import MappingProxyType
-from typing import IO, TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -20,11 +18,14 @@ from gensim_hmt.common.pickles import OpensOlderPickles
 from gensim_hmt.facets import storage
 from gensim_hmt.facets.analysis.vocabulary import WordVectors
 from gensim_hmt.facets.comparing import Comparison
-from gensim_hmt.facets.documents import Documents, Tag, Text, as_text, tagged_texts
+from gensim_hmt.facets.doc2vec import advice
+from gensim_hmt.facets.doc2vec.groups import GroupComparison, comparison_of, encode_tag
+from gensim_hmt.facets.documents import Documents, Text, as_text, in_doc2vec_order, tagged_texts
 from gensim_hmt.facets.explanation import DocumentExplanation, explain
 from gensim_hmt.facets.index import DocumentIndex
 from gensim_hmt.facets.indexer import Settings
 from gensim_hmt.facets.paper.encoder import require_torch
+from gensim_hmt.facets.tags import Tag
 from gensim_hmt.facets.weights import Weights, check_scheme
 from gensim_hmt.knowledge.base import KnowledgeBase, Terminology, as_knowledge_base
 from gensim_hmt.terms.pretrained import PretrainedEncoder
@@ -39,6 +40,7 @@ logger = logging.getLogger(__name__)
 Hits = list[tuple[Tag, float]]
 
 _ENCODERS = ("closed-form", "paper")
+_EPOCHS = 12
 
 
 class FacetDoc2Vec(OpensOlderPickles):
@@ -47,10 +49,11 @@ class FacetDoc2Vec(OpensOlderPickles):
     Parameters
     ----------
     documents
-        Strings, which are tagged 0, 1, ...; TaggedDocuments with one tag each; or a dict from tag
-        to text.
+        Strings, which are tagged 0, 1, ...; TaggedDocuments, which may have several tags and
+        share some; or a dict from tag to text.
     kb
-        The terminology, or its path. Each of its types is a facet.
+        The terminology, or its path. Each of its types is a facet. Without one, the only facet
+        is "text".
     word_vectors
         An HMTWord2Vec, or any KeyedVectors with the most frequent word first. Optional, but they
         help. A model serves better than its `wv`, which also reflects spelling.
@@ -63,7 +66,8 @@ class FacetDoc2Vec(OpensOlderPickles):
     vector_size
         The most dimensions of a facet: by default 128, and for the paper's encoder 512 in all.
     epochs
-        The most epochs of the paper's encoder, which stops when its validation loss does.
+        The most epochs of the paper's encoder, 12 by default. It stops when its validation loss
+        does. The other encoders have no epochs.
     seed
         Makes the index repeat.
     progress
@@ -72,22 +76,25 @@ class FacetDoc2Vec(OpensOlderPickles):
     Raises
     ------
     InputError
-        From any method, for an argument that cannot be used.
+        From any method, for an argument that cannot be used. For those of Doc2Vec's arguments
+        and members that do not apply, it says what to do instead.
     """
 
     def __init__(
         self,
-        documents: Documents,
+        documents: Documents | None = None,
         *,
-        kb: Terminology,
+        kb: Terminology | None = None,
         word_vectors: "Word2Vec | KeyedVectors | None" = None,
         encoder: PathLike = "closed-form",
         weighting: str = "corpus-idf",
         vector_size: int | None = None,
-        epochs: int = 12,
+        epochs: int | None = None,
         seed: int | None = 1,
         progress: bool = False,
+        **doc2vec_arguments: Any,
     ) -> None:
+        advice.refuse_arguments(doc2vec_arguments, has_documents=documents is not None)
         is_pretrained = encoder not in _ENCODERS
         if is_pretrained and not _may_be_pretrained(encoder):
             raise InputError(
@@ -98,13 +105,20 @@ class FacetDoc2Vec(OpensOlderPickles):
             _ENCODERS[0] if is_pretrained else str(encoder),
             check_scheme(weighting),
             None if vector_size is None else whole_number("vector_size", vector_size, 2, 1024),
-            whole_number("epochs", epochs),
+            _EPOCHS if epochs is None else whole_number("epochs", epochs),
             None if seed is None else whole_number("seed", seed, 0),
         )
         if encoder == "paper":
+            if kb is None:
+                raise InputError(
+                    "encoder='paper' learns from a terminology. Give kb, or leave it out."
+                )
             require_torch()
+        elif epochs is not None:
+            logger.warning("epochs has no effect, since only encoder='paper' trains. Leave it out.")
         tokenizer = Tokenizer(KnowledgeBase() if kb is None else as_knowledge_base(kb))
-        texts = tagged_texts(documents, (), 0)
+        tagged = tagged_texts(documents)
+        texts = in_doc2vec_order(tagged)
         wv = None
         if word_vectors is not None:
             wv = WordVectors.of(word_vectors)
@@ -113,11 +127,16 @@ class FacetDoc2Vec(OpensOlderPickles):
         self._progress = progress
         pretrained = PretrainedEncoder(encoder) if is_pretrained else None
         self._adopt(DocumentIndex.fit(texts, tokenizer, wv, pretrained, settings, progress))
+        self._index.other_tags.update(tagged.given)
         self._warn_of_empty(len(texts))
 
     def _adopt(self, index: DocumentIndex) -> None:
         self._index = index
+        self._drop_views()
+
+    def _drop_views(self) -> None:
         self._views: dict[str | None, KeyedVectors] = {}
+        self._wv: KeyedVectors | None = None
 
     def _warn_of_empty(self, n_latest: int) -> None:
         store = self._index.store
@@ -138,24 +157,37 @@ class FacetDoc2Vec(OpensOlderPickles):
 
         `refit` learns again from all documents, which changes every vector. By default that
         happens when a small collection has doubled since it was learned from. With `replace`, a
-        document that you give a taken tag replaces the old one, and comes last.
+        document that you give a taken tag replaces the old one, and comes last. A TaggedDocument
+        replaces its other tags too, and a dict only its text.
         """
-        added = tagged_texts(documents, self, self._index.n_added, replace)
-        if added or refit:
-            self._index.add(added, refit, self._progress)
-            self._views = {}
-            self._warn_of_empty(len(added))
+        index = self._index
+        taken = index.store.row_of_tag
+        added = tagged_texts(documents, taken, index.other_tags, index.n_added, replace)
+        if added.texts or refit:
+            index.add(added.texts, refit, self._progress)
+            index.other_tags.update(added.given)
+            self._drop_views()
+            self._warn_of_empty(len(added.texts))
 
     def remove_documents(self, tags: Iterable[Tag]) -> None:
         """Take these out. The others keep their tags and vectors, and one must be left.
 
-        What is saved or pickled afterwards holds no word that only removed documents had.
+        What is saved or pickled afterwards holds no word or tag that only removed documents had.
+        To remove all that share a tag, pass `documents_with(tag)`.
         """
         rows = set(map(self._row, listed("tags", tags)))
         if len(rows) == len(self):
             raise InputError("That would remove every document. Make a new index instead.")
         self._index.remove([self._index.store.tags[row] for row in rows])
-        self._views = {}
+        self._drop_views()
+
+    def tags_of(self, tag: Tag) -> tuple[Tag, ...]:
+        """All the tags that the document was given."""
+        return self._index.other_tags.of(self._index.store.tags[self._row(tag)])
+
+    def documents_with(self, tag: Tag) -> list[Tag]:
+        """The own tags of the documents that have this one, in order."""
+        return [self._index.store.tags[row] for row in self._index.rows_of(tag)]
 
     @property
     def kb(self) -> KnowledgeBase:
@@ -167,7 +199,7 @@ class FacetDoc2Vec(OpensOlderPickles):
 
     @property
     def texts(self) -> Mapping[Tag, str]:
-        """Each document's raw text by its tag, in order."""
+        """Each document's raw text by its own tag, in order."""
         return MappingProxyType(self._index.store.texts)
 
     @property
@@ -179,15 +211,35 @@ class FacetDoc2Vec(OpensOlderPickles):
 
     @property
     def dv(self) -> "KeyedVectors":
-        """Whole documents: the facets end to end, each scaled by the root of its weight."""
+        """A vector for each tag: the facets end to end, each scaled by the root of its weight."""
         return self._view(None)
 
+    docvecs = dv
+
+    @property
+    def vector_size(self) -> int:
+        """The width of `dv` and of `infer_vector`, which is not the argument of this name."""
+        return len(self[next(iter(self._index.store.row_of_tag))])
+
+    @property
+    def wv(self) -> "KeyedVectors":
+        """The documents' words and terms. It reads all the texts when it is first asked for."""
+        from gensim_hmt.facets.doc2vec.words import word_vectors
+
+        if self._wv is None:
+            self._wv = word_vectors(self._index)
+        return self._wv
+
     def facet(self, name: str) -> "KeyedVectors":
-        """One facet's unit vectors, in document order."""
+        """One facet's unit vectors, with the keys of `dv`."""
         return self._view(label_among("facet", name, self.facets))
 
-    def infer_vector(self, text: Text, facet: str | None = None) -> np.ndarray:
-        """A text's vector as in `dv` or `facet`. It repeats, and is zero if no word is known."""
+    def infer_vector(self, text: Text, facet: str | None = None, **options: Any) -> np.ndarray:
+        """A text's vector as in `dv` or `facet`. It repeats, and is zero if no word is known.
+
+        It is exact, so Doc2Vec's `alpha`, `min_alpha` and `epochs` are accepted and not needed.
+        """
+        advice.check_options("infer_vector", options, advice.INFERENCE_OPTIONS)
         name = None if facet is None else label_among("facet", facet, self.facets)
         return self._index.vectors(self._query(text).query, name)[0]
 
@@ -195,9 +247,10 @@ class FacetDoc2Vec(OpensOlderPickles):
         """The (tag, similarity) of the other documents that are most like this one.
 
         `weights` maps facets, and "keywords", to numbers. They may be negative, and the others are
-        left at 0. It may also name another weighting.
+        left at 0. It may also name another weighting. For a tag that documents share, they are
+        among the hits.
         """
-        return self._rank(self._document(tag), weights, topn)
+        return self._rank(comparison_of(self._index, tag), weights, topn)
 
     def search(self, text: Text, weights: Weights = None, topn: int = 10) -> Hits:
         """`most_similar` for any text. By default its keywords count too, by BM25.
@@ -207,12 +260,21 @@ class FacetDoc2Vec(OpensOlderPickles):
         return self._rank(self._query(text), weights, topn)
 
     def similarity(self, first: Tag, second: Tag, weights: Weights = None) -> float:
+        """Of two documents, or of tags that documents share."""
+        if any(len(self._index.rows_of(tag)) > 1 for tag in (first, second)):
+            other = encode_tag(self._index, second)
+            return GroupComparison(self._index, first).scores(other, weights).item()
         shares = self._document(first).shares(weights, np.array([self._row(second)]))
         return sum(share.weight.item() * share.values.item() for share in shares.values())
 
+    def similarity_unseen_docs(self, doc_words1: Text, doc_words2: Text, **options: Any) -> float:
+        """The cosine of two texts' `infer_vector`, as in Doc2Vec."""
+        first, second = (self.infer_vector(text, **options) for text in (doc_words1, doc_words2))
+        return float(first @ second)
+
     def estimated_facets(self, tag: Tag) -> tuple[str, ...]:
         """The facets in which the document affirms no concept, so that other words stand in."""
-        return self._index.estimated_facets(self._document(tag).masses)
+        return self._index.estimated_facets(comparison_of(self._index, tag).masses)
 
     def estimated_facets_of(self, text: Text) -> tuple[str, ...]:
         """`estimated_facets` for a query."""
@@ -234,8 +296,12 @@ class FacetDoc2Vec(OpensOlderPickles):
         """`explain` for a hit of `search`, with the keywords' share."""
         return explain(self._index, self._query(text), self._row(tag), weights)
 
-    def save(self, path: PathLike | IO[bytes]) -> None:
-        """Write one file, with the texts, the terminology and the word vectors."""
+    def save(self, path: PathLike | IO[bytes], **options: Any) -> None:
+        """Write one file, with the texts, their tags, the terminology and the word vectors.
+
+        gensim's `separately`, `sep_limit`, `ignore` and `pickle_protocol` have no effect.
+        """
+        advice.check_options("save", options, advice.SAVING_OPTIONS)
         storage.FORMAT.save(path, storage.take_apart(self._index))
 
     @classmethod
@@ -254,7 +320,7 @@ class FacetDoc2Vec(OpensOlderPickles):
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds a file's parts, so that it opens in later versions as that does."""
-        state = {name: value for name, value in vars(self).items() if name != "_views"}
+        state = {name: value for name, value in vars(self).items() if name not in ("_views", "_wv")}
         return state | {"_index": (storage.FORMAT.version, storage.take_apart(self._index))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -271,35 +337,33 @@ class FacetDoc2Vec(OpensOlderPickles):
         return len(self._index.store)
 
     def __contains__(self, tag: object) -> bool:
-        return isinstance(tag, str | int | np.integer) and tag in self._index.store.row_of_tag
+        return self._index.has_tag(tag)
 
-    def __getitem__(self, tag: Tag) -> np.ndarray:
-        return self._index.vectors(self._index.document(self._row(tag)), None)[0]
+    def __getitem__(self, key: Tag | Iterable[Tag]) -> np.ndarray:
+        """A tag's vector as in `dv`, or else a word's as in `wv`. A list gives a row for each."""
+        if isinstance(key, list | tuple | np.ndarray):
+            return _stacked([self[each] for each in key])
+        if isinstance(key, str) and key not in self and key in self.wv:
+            return np.asarray(self.wv[key])
+        return self._index.vectors(encode_tag(self._index, cast(Tag, key)), None)[0]
+
+    if not TYPE_CHECKING:  # or a type checker would allow any name
+
+        def __getattr__(self, name: str) -> Any:
+            advice.refuse_member(name)
+            return object.__getattribute__(self, name)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self):,} documents, {len(self.facets)} facets>"
 
     def _row(self, tag: Any) -> int:
-        if tag not in self:
-            raise InputError(
-                f"No document has the tag {reprlib.repr(tag)}; the tags start with "
-                f"{list(islice(self.texts, 3))}. For free text, use search."
-            )
-        return self._index.store.row_of_tag[tag]
+        return self._index.row_of(tag)
 
     def _view(self, facet: str | None) -> "KeyedVectors":
-        from gensim.models import KeyedVectors
+        from gensim_hmt.facets.doc2vec.views import tag_vectors
 
         if facet not in self._views:
-            store = self._index.store
-            vectors = self._index.vectors(store.live_encoded(), facet)
-            view = KeyedVectors(vectors.shape[1])
-            view.index_to_key = list(store.row_of_tag)
-            view.key_to_index = {tag: row for row, tag in enumerate(store.row_of_tag)}
-            view.vectors = vectors
-            # gensim divides by these, and would make NaN of an empty document.
-            view.norms = np.ones(len(vectors), np.float32)
-            self._views[facet] = view  # only now, so that no other thread sees it half made
+            self._views[facet] = tag_vectors(self._index, facet)
         return self._views[facet]
 
     def _document(self, tag: Tag) -> Comparison:
@@ -308,7 +372,7 @@ class FacetDoc2Vec(OpensOlderPickles):
     def _query(self, text: Text) -> Comparison:
         return Comparison(self._index, as_text(text))
 
-    def _rank(self, comparison: Comparison, weights: Weights, topn: int) -> Hits:
+    def _rank(self, comparison: Comparison | GroupComparison, weights: Weights, topn: int) -> Hits:
         found = comparison.best(weights, whole_number("topn", topn, 0))
         if topn and not found:
             logger.warning("%s", comparison.why_nothing())
@@ -320,6 +384,12 @@ def _may_be_pretrained(encoder: object) -> bool:
     if isinstance(encoder, str):
         return "/" in encoder or Path(encoder).is_dir()
     return isinstance(encoder, os.PathLike)
+
+
+def _stacked(vectors: list[np.ndarray]) -> np.ndarray:
+    if len({len(vector) for vector in vectors}) != 1:
+        raise InputError("Give a list of tags, or one of words, whose vectors differ in width.")
+    return np.vstack(vectors)
 
 
 def index_of(docs: FacetDoc2Vec) -> DocumentIndex:

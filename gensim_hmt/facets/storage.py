@@ -20,6 +20,7 @@ from gensim_hmt.facets.indexer import Indexer, Settings
 from gensim_hmt.facets.paper.encoder import PaperEncoder
 from gensim_hmt.facets.paper.records import GRUWeights, NetworkWeights, TrainedNetwork
 from gensim_hmt.facets.store import Batch, DocumentStore, PackedTexts
+from gensim_hmt.facets.tags import OtherTags
 from gensim_hmt.facets.weights import Weightings
 from gensim_hmt.knowledge.storage import read_kb, write_kb
 from gensim_hmt.terms.compact import COMPACT_ROWS
@@ -152,6 +153,7 @@ def take_apart(index: DocumentIndex) -> Parts:
         "tokenizer": tokenizer_settings(indexer.tokenizer),
         **mention_parts(indexer.tokenizer),
         "tags": list(index.store.texts),
+        **_write_other_tags(index),
         **_TEXTS.write("texts", PackedTexts.of(index.store.texts.values())),
         "n_fitted": index.n_fitted,
         "n_added": index.n_added,
@@ -194,7 +196,24 @@ def put_together(parts: Parts, moved_to: PathLike | None = None) -> DocumentInde
     batch = Batch(encoded, _read_postings(parts))
     store = DocumentStore(list(parts["tags"]), _read_texts(parts), batch)
     rules = _RULES.read("rules", parts)
-    return DocumentIndex(settings, rules, indexer, store, parts["n_fitted"], parts["n_added"])
+    counts = parts["n_fitted"], parts["n_added"]
+    other_tags = _read_other_tags(parts, store)
+    return DocumentIndex(settings, rules, indexer, store, *counts, other_tags=other_tags)
+
+
+def _write_other_tags(index: DocumentIndex) -> Parts:
+    if not index.other_tags.given:
+        return {}
+    return {"given_tags": [list(index.other_tags.of(own)) for own in index.store.row_of_tag]}
+
+
+def _read_other_tags(parts: Parts, store: DocumentStore) -> OtherTags:
+    if "given_tags" not in parts:
+        return OtherTags()
+    others = OtherTags(dict(zip(store.tags, map(tuple, parts["given_tags"]), strict=True)))
+    if any(not isinstance(tag, str | int) or tag in store.row_of_tag for tag in others.documents):
+        raise ValueError("the shared tags do not fit the documents")
+    return others
 
 
 def _read_texts(parts: Parts) -> PackedTexts:

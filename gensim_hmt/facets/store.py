@@ -12,8 +12,8 @@ from gensim_hmt.common.arrays import Floats, Positions
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.sparse import SparseRows
 from gensim_hmt.facets.analysis.postings import Keys, Postings
-from gensim_hmt.facets.documents import Tag
 from gensim_hmt.facets.encoded import EncodedDocuments
+from gensim_hmt.facets.tags import Tag
 
 _LARGE_BATCH = 4096  # smaller ones are joined, since each costs a search some time
 

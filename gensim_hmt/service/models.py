@@ -1,5 +1,6 @@
 """Loaded models, answering typed queries. Each one's package is imported only if it is used."""
 
+import re
 import reprlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -119,15 +120,16 @@ class Service:
 
     def search(self, query: SearchQuery) -> Answer[Hit]:
         from gensim_hmt.facets.comparing import Comparison
+        from gensim_hmt.facets.doc2vec.groups import comparison_of
         from gensim_hmt.facets.model import index_of
 
         docs = _loaded(self.index, "index")
         index, results, notes = index_of(docs), [], []
         for number, text in enumerate(query.texts):
             with _blaming(f"texts[{number}]"):
-                row = index.store.row_of_tag[tag_for(docs, text)] if query.by_tag else None
+                tag = tag_for(docs, text) if query.by_tag else None
             # `docs.search` would log why it finds nothing, where the asker cannot see it.
-            comparison = Comparison(index, text, row)
+            comparison = Comparison(index, text) if tag is None else comparison_of(index, tag)
             with _blaming("weights"):
                 best = comparison.best(query.weights, query.topn)
             results.append([Hit(index.store.tags[place], score) for place, score in best])
@@ -155,8 +157,10 @@ class Service:
 
 def tag_for(docs: "FacetDoc2Vec", typed: str) -> str | int:
     """The tag that is written as `typed`, which may be a number."""
-    tag = typed if typed in docs else next((t for t in docs.texts if str(t) == typed), None)
-    if tag is None:
+    tag: str | int = typed
+    if typed not in docs and re.fullmatch("0|-?[1-9][0-9]{0,99}", typed):
+        tag = int(typed)
+    if tag not in docs:
         first = list(islice(docs.texts, 3))
         raise InputError(
             f"No document has the tag {reprlib.repr(typed)}; the tags start with {first}."
