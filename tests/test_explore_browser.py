@@ -339,3 +339,10 @@ def test_markup_in_documents_stays_text(page, server):
     page.shows("#legend", HOSTILE)
     assert page.texts("#query mark") == ["podagra1", "哮喘1"]
     assert page.fits_a_phone()
+
+
+def test_an_index_with_no_terminology(page, tmp_path):
+    FacetDoc2Vec({"a": "Gout in men", "b": "Gout in women", "c": "Fever"}).save(tmp_path / "index")
+    with serving("--facets", tmp_path / "index") as server:
+        visit(page, server, "tag=a")
+        assert hits(page) == ["b", "c"]

@@ -3,6 +3,7 @@
 import inspect
 import io
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ def reloaded(docs):
 
 @pytest.fixture(scope="module")
 def lee():
-    with open(datapath("lee_background.cor"), encoding="iso-8859-1") as lines:
+    with Path(datapath("lee_background.cor")).open(encoding="iso-8859-1") as lines:
         return [TaggedDocument(simple_preprocess(line), [n]) for n, line in enumerate(lines)]
 
 
@@ -61,7 +62,7 @@ def test_a_key_is_a_tag_or_else_a_word(news):
     assert np.array_equal(news[3], news.dv[3])
     assert np.array_equal(news[[3, 4]], news.dv[[3, 4]])
     assert np.array_equal(news["fire"], news.wv["fire"])
-    with pytest.raises(KeyError, match="^No document has the tag 'zzzz'"):
+    with pytest.raises(KeyError, match=r"^No document has the tag 'zzzz'"):
         news["zzzz"]
     with pytest.raises(InputError, match="differ in width"):
         news[[3, "fire"]]

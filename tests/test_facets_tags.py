@@ -6,6 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from gensim.models.doc2vec import TaggedDocument
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from ward import DISEASES, DOCUMENTS, KB, ROWS
 from workbench import client_of
 
 from gensim_hmt import FacetDoc2Vec, InputError, KnowledgeBase
+from gensim_hmt.cli import main
 from gensim_hmt.facets.explorer import Explorer
 from gensim_hmt.service.models import Service
 
@@ -51,7 +53,7 @@ def test_a_shared_tag_is_the_mean_of_its_documents(docs):
     assert docs.dv.index_to_key == [*range(len(TEXTS)), "joint", "lung"]
     for name in docs.facets:
         mean = docs.facet(name)[LUNG].mean(axis=0)
-        assert docs.facet(name)["lung"] == pytest.approx(mean / np.linalg.norm(mean), abs=0.01)
+        assert docs.facet(name)["lung"] == pytest.approx(mean / np.linalg.norm(mean), abs=1e-5)
     assert docs["lung"] == pytest.approx(docs.dv["lung"], abs=1e-6)
 
 
@@ -150,7 +152,11 @@ def test_a_tag_is_forgotten_with_its_last_document(own):
 
 
 @settings(max_examples=25, deadline=None)
-@given(st.lists(st.lists(st.sampled_from([0, 1, "a", "b", "a/1"]), unique=True), min_size=1, max_size=5))
+@given(
+    st.lists(
+        st.lists(st.sampled_from([0, 1, "a", "b", "a/1"]), unique=True), min_size=1, max_size=5
+    )
+)
 def test_no_text_or_tag_is_lost(tags):
     made = FacetDoc2Vec(map(TaggedDocument, TEXTS, tags), vector_size=2)
     for docs in made, FacetDoc2Vec.load(io.BytesIO(saved(made))), pickle.loads(pickle.dumps(made)):
@@ -165,3 +171,30 @@ def test_the_api_searches_by_a_shared_tag(docs):
     answer = client_of(Service(index=docs)).post("/api/v1/search", json=query).json
     found = [[hit["tag"] for hit in hits] for hits in answer["results"]]
     assert found == [tags_of(docs.most_similar(tag)) for tag in ("lung", 3)]
+
+
+def test_the_commands_take_shared_tags(own, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    own.save("index")
+    hits = json.loads(run_command("gensim-hmt facets search index lung --tag -n 6 --json"))
+    assert sorted(hit["tags"] for hit in hits) == [[n, "lung"] for n in LUNG]
+    for words in "explain index lung 0", "search index lung --tag --explain":
+        assert "share the tag" in CliRunner().invoke(main, ["facets", *words.split()]).stderr
+
+
+def test_the_commands_need_no_terminology(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "lines.txt").write_text("\n".join(TEXTS))
+    made = json.loads(run_command("gensim-hmt facets index lines.txt -o index --json"))
+    assert made["weights"] == {"text": 1}
+    assert "matched: gout" in run_command("gensim-hmt facets search index gout --explain")
+    assert "text: cosine" in run_command("gensim-hmt facets explain index 0 1")
+
+
+def test_the_page_lists_the_documents_of_a_shared_tag(docs):
+    http = client_of(explorer=Explorer(docs))
+    assert [each["tag"] for each in http.get("/api/explore/documents?text=Lung").json] == list(
+        map(str, LUNG)
+    )
+    assert http.post("/api/explore/nearest", json={"tag": "0"}).json["hits"]
+    assert "share the tag" in http.post("/api/explore/nearest", json={"tag": "lung"}).text

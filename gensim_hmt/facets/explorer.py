@@ -103,7 +103,10 @@ class Explorer:
         self._tags = list(map(str, store.tags))
         self._row_of = {self._tags[row]: row for row in store.live_rows.tolist()}
         self._labels = {
-            row: f"{tag}\n{self._title(row)}".casefold() for tag, row in self._row_of.items()
+            row: "\n".join(
+                [tag, *map(str, docs.tags_of(store.tags[row])), self._title(row)]
+            ).casefold()
+            for tag, row in self._row_of.items()
         }
         filled = np.flatnonzero(store.is_live & ~store.each(lambda encoded: encoded.is_empty))
         filled = filled if len(filled) else store.live_rows  # the others may have been removed
@@ -129,7 +132,7 @@ class Explorer:
         }
 
     def choices(self, text: str) -> list[View]:
-        """Documents whose tag or start holds `text`."""
+        """Documents whose tags or start hold `text`."""
         wanted = " ".join(text.casefold().split())
         rows = (row for row, label in self._labels.items() if wanted in label)
         exact = [self._row_of[text]] if text in self._row_of else []
@@ -197,6 +200,8 @@ class Explorer:
         return " ".join(self._index.text(row)[:_TITLE].split())
 
     def _row(self, tag: str) -> int:
+        if tag in self._index.other_tags:
+            return self._index.row_of(tag)
         if tag not in self._row_of:
             raise InputError(f"No document has the tag {tag[:_TITLE]!r}.")
         return self._row_of[tag]

@@ -19,7 +19,7 @@ from gensim_hmt.facets import storage
 from gensim_hmt.facets.analysis.vocabulary import WordVectors
 from gensim_hmt.facets.comparing import Comparison
 from gensim_hmt.facets.doc2vec import advice
-from gensim_hmt.facets.doc2vec.groups import GroupComparison, comparison_of, encode_tag
+from gensim_hmt.facets.doc2vec.groups import GroupComparison, Groups, comparison_of, vector_of
 from gensim_hmt.facets.documents import Documents, Text, as_text, in_doc2vec_order, tagged_texts
 from gensim_hmt.facets.explanation import DocumentExplanation, explain
 from gensim_hmt.facets.index import DocumentIndex
@@ -262,7 +262,7 @@ class FacetDoc2Vec(OpensOlderPickles):
     def similarity(self, first: Tag, second: Tag, weights: Weights = None) -> float:
         """Of two documents, or of tags that documents share."""
         if any(len(self._index.rows_of(tag)) > 1 for tag in (first, second)):
-            other = encode_tag(self._index, second)
+            other = Groups(self._index, [second])
             return GroupComparison(self._index, first).scores(other, weights).item()
         shares = self._document(first).shares(weights, np.array([self._row(second)]))
         return sum(share.weight.item() * share.values.item() for share in shares.values())
@@ -345,7 +345,7 @@ class FacetDoc2Vec(OpensOlderPickles):
             return _stacked([self[each] for each in key])
         if isinstance(key, str) and key not in self and key in self.wv:
             return np.asarray(self.wv[key])
-        return self._index.vectors(encode_tag(self._index, cast(Tag, key)), None)[0]
+        return vector_of(self._index, cast(Tag, key))
 
     if not TYPE_CHECKING:  # or a type checker would allow any name
 

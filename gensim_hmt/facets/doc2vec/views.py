@@ -8,7 +8,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from gensim_hmt.common.arrays import Floats
-from gensim_hmt.facets.doc2vec.groups import encode_tags
+from gensim_hmt.facets.doc2vec.groups import Groups
 from gensim_hmt.facets.index import DocumentIndex
 from gensim_hmt.facets.tags import Tag
 
@@ -47,8 +47,11 @@ def tag_vectors(index: DocumentIndex, facet: str | None) -> KeyedVectors:
     if not all(is_given):
         encoded = encoded.take(np.flatnonzero(is_given))
         keys = [tag for tag in keys if tag in others.of(tag)]
+    vectors = index.vectors(encoded, facet)
     if labels := others.in_order():
-        encoded = type(encoded).joined([encoded, encode_tags(index, labels)])
+        groups, facets = Groups(index, labels), index.indexer.facets
+        means = groups.whole_vectors() if facet is None else groups.vectors(facets.index(facet))
+        vectors = np.vstack([vectors, means])
         keys += labels
     has_numbers = any(isinstance(key, int) for key in keys)
-    return (NumberedView if has_numbers else View).of(keys, index.vectors(encoded, facet))
+    return (NumberedView if has_numbers else View).of(keys, vectors)
