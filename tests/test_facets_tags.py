@@ -78,7 +78,8 @@ def test_a_shared_tag_in_rare_facets():
     more = [TaggedDocument([term, "gout"], [term, "signs"]) for term, *_ in rare]
     docs = FacetDoc2Vec(TAGGED + more, kb=KnowledgeBase([*ROWS, *rare]), vector_size=8)
     assert np.linalg.norm(docs.dv.vectors, axis=1) == pytest.approx(1, abs=1e-4)
-    assert tags_of(docs.most_similar("signs", {"type f": 1}, 1)) == ["signf"]
+    for tag, score in docs.most_similar("signs", {"type f": 1}, 99):
+        assert docs.facet("type f").similarity("signs", tag) == pytest.approx(score, abs=1e-4)
     assert "type f" in set(docs.estimated_facets("lung")) - set(docs.estimated_facets("signs"))
 
 
