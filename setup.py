@@ -17,6 +17,7 @@ PACKAGES = {
     "_coding": "text",
     "_contexts": "embedding",
     "_draws": "embedding",
+    "_features": "facets",
     "_linking": "linking",
     "_passes": "embedding",
     "_proposing": "linking",

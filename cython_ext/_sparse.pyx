@@ -4,12 +4,20 @@ Each gives what NumPy does for the dense matrices, as tests/test_sparse.py check
 """
 
 from libc.stdint cimport int8_t, int32_t, int64_t
+from libc.string cimport memcpy, memset
+
+from simd cimport Simd, prefetch_span
+from terms cimport choose_simd
 
 import numpy as np
 
 ctypedef fused Number:
     int8_t
     float
+
+cdef enum:
+    PANEL = 64  # columns that `times_gram` takes at once, so that they stay in the cache
+    AHEAD = 6  # cells, for prefetching
 
 
 cdef class Rows:
@@ -94,26 +102,69 @@ def times_sparse(first, second):
     return data.base, indices.base, indptr.base
 
 
-def times_dense(first, const Number[:, ::1] right):
+def times_dense(first, const Number[:, ::1] right, str variant=""):
     """`first @ right`, in float32."""
+    cdef const Simd* simd = choose_simd(variant)
     cdef Rows left = checked(first)
     if left.n_columns != right.shape[0]:
         raise ValueError("the matrices do not fit together")
-    cdef Py_ssize_t row, cell, width = right.shape[1]
+    cdef Py_ssize_t row, cell, width = right.shape[1], last = left.indices.shape[0] - 1
+    cdef const Number* added
     product = np.zeros((left.n_rows, width), np.float32)
     cdef float[:, ::1] sums = product
-    if width:
-        with nogil:
-            for row in range(left.n_rows):
-                for cell in range(left.indptr[row], left.indptr[row + 1]):
-                    add_row(&sums[row, 0], &right[left.indices[cell], 0], left.data[cell], width)
+    with nogil:
+        for row in range(left.n_rows if width else 0):
+            for cell in range(left.indptr[row], left.indptr[row + 1]):
+                added = &right[left.indices[min(cell + AHEAD, last)], 0]
+                prefetch_span(added, added + min(width, 128))
+                added = &right[left.indices[cell], 0]
+                if Number is float:
+                    simd.add_scaled(&sums[row, 0], left.data[cell], added, width)
+                else:
+                    simd.add_bytes(&sums[row, 0], left.data[cell], added, width)
     return product
 
 
-cdef inline void add_row(float* sums, const Number* row, float weight, Py_ssize_t n) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(n):
-        sums[i] += weight * row[i]
+def times_gram(matrix, const float[:, ::1] right, str variant=""):
+    """`matrix.T @ (matrix @ right)`, without the inner product in memory."""
+    cdef const Simd* simd = choose_simd(variant)
+    cdef Rows rows = checked(matrix)
+    if rows.n_columns != right.shape[0]:
+        raise ValueError("the matrices do not fit together")
+    product = np.zeros((right.shape[0], right.shape[1]), np.float32)
+    if not product.size:
+        return product
+    cdef float[:, ::1] whole = product
+    cdef float[::1] memory = np.empty(2 * PANEL * rows.n_columns + 16, np.float32)
+    cdef float* panel = <float*>((<size_t>&memory[0] + 63) & ~<size_t>63)  # on a cache line
+    cdef float* sums = panel + PANEL * rows.n_columns
+    cdef Py_ssize_t first = 0, width, column
+    with nogil:
+        while first < right.shape[1]:
+            width = min(PANEL, right.shape[1] - first)
+            for column in range(rows.n_columns):
+                memcpy(panel + column * PANEL, &right[column, first], width * sizeof(float))
+            memset(sums, 0, PANEL * rows.n_columns * sizeof(float))
+            add_gram(simd, sums, rows, panel, width)
+            for column in range(rows.n_columns):
+                memcpy(&whole[column, first], sums + column * PANEL, width * sizeof(float))
+            first += width
+    return product
+
+
+cdef void add_gram(
+    const Simd* simd, float* sums, Rows rows, const float* panel, Py_ssize_t width
+) noexcept nogil:
+    cdef float inner[PANEL]
+    cdef Py_ssize_t row, cell, start
+    for row in range(rows.n_rows):
+        memset(inner, 0, sizeof(inner))
+        for cell in range(rows.indptr[row], rows.indptr[row + 1]):
+            start = <Py_ssize_t>rows.indices[cell] * PANEL
+            simd.add_scaled(inner, rows.data[cell], panel + start, width)
+        for cell in range(rows.indptr[row], rows.indptr[row + 1]):
+            start = <Py_ssize_t>rows.indices[cell] * PANEL
+            simd.add_scaled(sums + start, rows.data[cell], inner, width)
 
 
 def transpose(matrix):

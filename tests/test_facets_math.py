@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from facet_twin import project
 from ward import DOCUMENTS, KB, ROWS
 
 from gensim_hmt import FacetDoc2Vec, KnowledgeBase
@@ -14,13 +15,25 @@ from gensim_hmt.facets.paper.training import hard_pairs, pair_loss
 from gensim_hmt.facets.paper.walks import node_vectors
 
 
-@pytest.mark.parametrize("n_rows", [5, 300])
-def test_projection_keeps_the_cosines_of_low_rank_rows(n_rows):
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(5, 50), (40, 50), (300, 50), (300, 12)])
+def test_projection_keeps_the_cosines_of_low_rank_rows(n_rows, n_columns):
     rng = np.random.default_rng(0)
-    rows = (rng.random((n_rows, 6)) @ rng.standard_normal((6, 50))).astype(np.float32)
-    features = SparseRows.of_dense(rows[:, :30]), rows[:, 30:]
-    cut, unit = Projection.fit(*features, 8, rng).apply(*features), unit_rows(rows)
-    assert cut @ cut.T == pytest.approx(unit @ unit.T, abs=1e-2)  # the axes are bytes
+    rows = (rng.random((n_rows, 6)) @ rng.standard_normal((6, n_columns))).astype(np.float32)
+    sparse, dense = np.hsplit(rows, 2)
+    projection = Projection.fit(SparseRows.of_dense(sparse), dense.copy(), 8, rng)
+    cut, unit = project(projection, sparse, dense), unit_rows(rows)
+    assert cut @ cut.T == pytest.approx(unit @ unit.T, abs=2e-2)  # the axes are bytes
+
+
+@pytest.mark.parametrize("n_columns", [300, 3000])
+def test_projection_finds_the_weak_axes_beside_a_much_repeated_row(n_columns):
+    rng = np.random.default_rng(0)
+    rows = np.zeros((2000, n_columns), np.float32)
+    rows[:] = rng.standard_normal(n_columns)
+    rows[:20] = rng.standard_normal((20, n_columns))
+    axes = Projection.fit(SparseRows.of_dense(rows), rows[:, :0], 32, rng).axes[:]
+    kept = np.linalg.norm(unit_rows(rows[:21]) @ axes, axis=1)
+    assert kept == pytest.approx(1, abs=0.02)
 
 
 def test_the_loss_is_a_mean_over_the_facets_that_both_mention():

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from variants import VARIANTS
 
+from gensim_hmt.common._sparse import times_dense, times_gram
 from gensim_hmt.common.sparse import SparseRows
 
 SHAPES = [(7, 37), (1, 5), (0, 3), (4, 0)]
@@ -32,6 +34,16 @@ def test_products(shape, width):
     assert np.allclose(rows.dot(codes), left @ codes, atol=1e-3)
 
 
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("width", [0, 19, 149])
+def test_dense_products_in_each_variant(shape, width, variant):
+    left, right = dense_of(shape), dense_of((shape[1], width), 1)
+    rows = SparseRows.of_dense(left)
+    assert np.allclose(times_dense(rows, right, variant), left @ right, atol=1e-5)
+    assert np.allclose(times_gram(rows, right, variant), left.T @ left @ right, atol=1e-4)
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 def test_rearranging(shape):
     first, second = dense_of(shape), dense_of(shape, 1)
@@ -41,6 +53,7 @@ def test_rearranging(shape):
     assert_equal(SparseRows.side_by_side(parts), np.hstack([first, second]))
     backwards = np.arange(len(first))[::-1]
     assert_equal(parts[0].take(backwards), first[backwards])
+    assert_equal(parts[0].part(slice(len(first) // 2, 99)), first[len(first) // 2 :])
     all_but_first = parts[0].renumbered(np.arange(shape[1]) - 1, max(shape[1] - 1, 0))
     assert_equal(all_but_first, first[:, 1:])
 
@@ -71,6 +84,7 @@ def test_a_damaged_matrix_never_reaches_the_arithmetic(damage):
         lambda: bad @ sound,
         lambda: sound @ bad,
         lambda: bad.dot(np.eye(3)),
+        lambda: bad.gram_dot(np.eye(3, dtype=np.float32)),
     ):
         with pytest.raises(ValueError, match=r"outside|fit"):
             use()

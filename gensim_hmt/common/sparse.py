@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gensim_hmt.common._sparse import check_rows, times_dense, times_sparse, transpose
+from gensim_hmt.common._sparse import check_rows, times_dense, times_gram, times_sparse, transpose
 from gensim_hmt.common.archive import Schema
 from gensim_hmt.common.arrays import Floats, Ints, Positions
 from gensim_hmt.common.lists import Lists
@@ -104,6 +104,10 @@ class SparseRows:
             dense = dense.astype(np.float32, copy=False)
         return times_dense(self, np.ascontiguousarray(dense))
 
+    def gram_dot(self, dense: Floats) -> Floats:
+        """`self.T @ self @ dense`"""
+        return times_gram(self, np.ascontiguousarray(dense))
+
     def transposed(self) -> Self:
         return type(self)(*transpose(self), len(self))
 
@@ -115,6 +119,13 @@ class SparseRows:
     def take(self, rows: np.ndarray) -> Self:
         data = Lists(self.data, self.indptr).take(rows).items  # type: ignore[arg-type]
         return self.of(self.columns.take(rows), self.n_columns, data)
+
+    def part(self, rows: slice) -> Self:
+        """`take` for consecutive rows, which copies no cells."""
+        first, stop, _ = rows.indices(len(self))
+        starts = self.indptr[first : stop + 1]
+        cells = slice(starts[0], starts[-1])
+        return type(self)(self.data[cells], self.indices[cells], starts - starts[0], self.n_columns)
 
     def renumbered(self, numbers: np.ndarray, n_columns: int) -> Self:
         """With column `i` as column `numbers[i]`, or left out if that is negative."""

@@ -1,8 +1,9 @@
 """Documents' vectors in a byte a number, and a rare facet's only where it is mentioned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -28,11 +29,16 @@ class Layout:
     def owners(self, masses: SparseRows) -> list[Positions | None]:
         return owners_of(masses.transposed(), self.is_rare)
 
+    @cached_property
+    def no_vectors(self) -> list[CompactRows]:
+        """For each facet. They are made once, since a query has none in most."""
+        return [CompactRows.of_unit_padded(np.zeros((0, n), np.float32)) for n in self.widths]
+
 
 def owners_of(mentioning: SparseRows, is_rare: list[bool]) -> list[Positions | None]:
     """For each rare facet, the documents that mention it. `mentioning` is facets x documents."""
-    each = np.split(mentioning.indices.astype(np.intp), mentioning.indptr[1:-1])
-    return [rows if rare else None for rows, rare in zip(each, is_rare, strict=False)]
+    rows, spans = mentioning.indices.astype(np.intp), pairwise(mentioning.indptr.tolist())
+    return [rows[a:b] if rare else None for (a, b), rare in zip(spans, is_rare, strict=False)]
 
 
 @dataclass(frozen=True)
@@ -45,36 +51,49 @@ class EncodedDocuments:
 
     def __post_init__(self) -> None:
         sizes = [len(self) if rows is None else len(rows) for rows in self.owners]
-        if sizes != list(map(len, self.own)) or len(self.backoffs) != len(self):
+        if sizes != [len(rows.scales) for rows in self.own] or len(self.backoffs) != len(self):
             raise ValueError("the vectors do not fit the documents")
 
     @classmethod
     def of(
         cls,
         layout: Layout,
-        vectors: list[Floats],
+        vectors: Sequence[Floats | None],
         owners: list[Positions | None],
         masses: SparseRows,
     ) -> Self:
+        """`vectors` are None in a facet with no owners."""
+        own = [
+            nothing if rows is None else CompactRows.of_unit_padded(rows)
+            for rows, nothing in zip(vectors, layout.no_vectors, strict=True)
+        ]
+        assert vectors[-1] is not None
         backoffs = CompactRows.of_unit_padded(unit_rows(vectors[-1][:, : layout.backoff_width]))
-        return cls(layout, list(map(CompactRows.of_unit_padded, vectors)), owners, backoffs, masses)
+        return cls(layout, own, owners, backoffs, masses)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        if len(parts) == 1:
-            return parts[0]
-        starts = np.cumsum([0, *map(len, parts[:-1])])
+        return parts[0] if len(parts) == 1 else cls.gathered(parts, sum(map(len, parts)))
+
+    @classmethod
+    def gathered(cls, parts: Iterable[Self], n_documents: int) -> Self:
+        """`joined` for parts that are let go one by one, so that no vector is in memory twice."""
+        piles: list[_Pile] = []
+        masses, owners_by_part, start = [], [], 0
+        for part in parts:
+            each = [*part.own, part.backoffs]
+            piles = piles or [_Pile(n_documents, vectors.width) for vectors in each]
+            for pile, vectors in zip(piles, each, strict=True):
+                pile.add(vectors)
+            masses.append(part.masses)
+            owners_by_part.append([None if rows is None else rows + start for rows in part.owners])
+            start += len(part)
+        *own, backoffs = (pile.finish() for pile in piles)
         owners = [
-            None if each[0] is None else np.concatenate(list(map(np.add, each, starts)))
-            for each in zip(*(part.owners for part in parts), strict=True)
+            None if rows[0] is None else np.concatenate(rows)
+            for rows in zip(*owners_by_part, strict=True)
         ]
-        return cls(
-            parts[0].layout,
-            list(map(CompactRows.stacked, zip(*(part.own for part in parts), strict=True))),
-            owners,
-            CompactRows.stacked([part.backoffs for part in parts]),
-            SparseRows.stacked([part.masses for part in parts]),
-        )
+        return cls(part.layout, own, owners, backoffs, SparseRows.stacked(masses))
 
     def __len__(self) -> int:
         return len(self.masses)
@@ -137,3 +156,20 @@ class EncodedDocuments:
     @cached_property
     def _by_facet(self) -> SparseRows:
         return self.masses.scale_rows(reciprocals(self.masses.sums())).transposed()
+
+
+class _Pile:
+    """Room for up to `most` rows. Pages that are never written take no memory."""
+
+    def __init__(self, most: int, width: int) -> None:
+        self._room = CompactRows(np.empty((most, width), np.int8), np.empty(most, np.float32))
+        self._n_rows = 0
+
+    def add(self, rows: CompactRows) -> None:
+        place = slice(self._n_rows, self._n_rows + len(rows))
+        self._room.values[place] = rows.values
+        self._room.scales[place] = rows.scales
+        self._n_rows = place.stop
+
+    def finish(self) -> CompactRows:
+        return self._room.take(slice(self._n_rows))

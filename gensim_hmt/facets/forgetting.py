@@ -62,8 +62,8 @@ def _narrowed(
     encoder: ClosedFormEncoder, smaller: Vocabulary, is_kept: Mask, is_mentioned: Mask
 ) -> ClosedFormEncoder:
     """With the words of `smaller`, and the concepts that are mentioned or lie above such."""
-    mentioned = np.flatnonzero(is_mentioned).tolist()
-    is_reached = encoder.constants.ancestry(encoder.graph, mentioned).n_holding() > 0
+    limits = encoder.constants.max_steps_up, encoder.constants.max_loose_pairs
+    is_reached = encoder.graph.ancestors(np.flatnonzero(is_mentioned), *limits).n_holding() > 0
     # For each old feature its new number, or -1.
     words = np.where(is_kept, np.cumsum(is_kept) - 1, -1)
     nodes = np.where(is_reached, np.arange(len(is_reached)), -1)

@@ -1,18 +1,20 @@
 """Fitting an encoder to a collection, and the vectors and keywords that it gives."""
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
-from gensim_hmt.common.arrays import Floats, is_filled
-from gensim_hmt.common.blocks import blocks
+from gensim_hmt.common.arrays import Floats, Positions, is_filled
+from gensim_hmt.common.blocks import blocks, map_on_threads
+from gensim_hmt.common.checks import count_workers
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.common.sparse import SparseRows
+from gensim_hmt.common.thrift import rare_collections
 from gensim_hmt.facets.analysis.denials import DocumentReader
 from gensim_hmt.facets.analysis.graph import Graph, graph_of
 from gensim_hmt.facets.analysis.keywords import (
@@ -37,7 +39,7 @@ from gensim_hmt.text.stopwords import STOP_WORDS
 from gensim_hmt.text.tokenizer import Tokenizer
 
 TEXT_FACET, KEYWORDS = "text", "keywords"
-_DOCUMENTS_AT_ONCE = 4096
+_DOCUMENTS_AT_ONCE, _PAPER_AT_ONCE = 256, 4096
 _BACKOFF_WIDTH = 64
 _OWN_SHARE = 0.8
 _PRETRAINED_SHARE = 0.65
@@ -68,6 +70,7 @@ class Indexer:
     pretrained_share: float  # of the text facet
 
     @classmethod
+    @rare_collections()
     def fit(
         cls,
         texts: Sequence[str],
@@ -88,8 +91,7 @@ class Indexer:
             raise InputError("The documents hold no words, apart from numbers and stop words.")
         if is_paper and wv is None:
             wv = WordVectors.of(train_word_vectors(tokenized, rng))
-        vocabulary = Vocabulary.build(tokenized, wv, STOP_WORDS)
-        documents = tokenized.count(vocabulary.rows)
+        vocabulary, documents = Vocabulary.build(tokenized, wv, STOP_WORDS)
 
         encoder: ClosedFormEncoder | PaperEncoder
         size = settings.vector_size
@@ -101,14 +103,16 @@ class Indexer:
             n_facets = len(graph.types)
             layout = Layout([encoder.facet_size] * n_facets, [False] * n_facets, 0, _OWN_SHARE)
         else:
-            encoder, is_rare = ClosedFormEncoder.fit(graph, vocabulary, documents, size or 128, rng)
+            encoder, is_rare = ClosedFormEncoder.fit(
+                graph, vocabulary, documents, size or 128, rng, count_workers(None)
+            )
             layout = _closed_form_layout(encoder, is_rare, pretrained)
         weightings = Weightings.fit(
             documents, graph, vocabulary, has_text=not is_paper, has_pretrained=bool(pretrained)
         )
         rules, share = DEFAULT_KEYWORD_RULES, _PRETRAINED_SHARE
         indexer = cls(tokenizer, reader, encoder, layout, weightings, rules, pretrained, share)
-        return indexer, indexer._batch(texts, tokenized, progress)
+        return indexer, indexer._batch(texts, tokenized, documents, progress)
 
     @property
     def has_text_facet(self) -> bool:
@@ -128,7 +132,9 @@ class Indexer:
         return _read(texts, self.reader, self.encoder.graph, self._stop_words, progress)
 
     def index(self, texts: Sequence[str], progress: bool) -> Batch:
-        return self._batch(texts, self.read(texts, progress), progress)
+        tokenized = self.read(texts, progress)
+        documents = tokenized.count(self.encoder.vocabulary.rows)
+        return self._batch(texts, tokenized, documents, progress)
 
     def keywords_of(self, text: TokenizedDocuments) -> Keywords:
         return keywords_of(text, self._stop_words, self.encoder.graph, self.keyword_rules)
@@ -170,19 +176,30 @@ class Indexer:
     def _stop_words(self) -> frozenset[str]:
         return self.encoder.vocabulary.stop_word_set
 
-    def _batch(self, texts: Sequence[str], tokenized: TokenizedDocuments, progress: bool) -> Batch:
-        documents, parts = tokenized.count(self.encoder.vocabulary.rows), []
-        size = _DOCUMENTS_AT_ONCE if self.pretrained is None else _DOCUMENTS_AT_ONCE // 16
-        with progress_bar(progress, "Encoding", "documents", len(texts)) as bar:
-            for rows in blocks(len(texts), size):
-                parts.append(
-                    self._encode(
-                        texts[rows], documents.take(np.arange(len(texts))[rows]), None, False
-                    )
-                )
-                bar.update(len(parts[-1]))
+    def _batch(
+        self,
+        texts: Sequence[str],
+        tokenized: TokenizedDocuments,
+        documents: CountedDocuments,
+        progress: bool,
+    ) -> Batch:
         postings = index_keywords(tokenized, self._stop_words, self.keyword_rules)
-        return Batch(EncodedDocuments.joined(parts), postings)
+        # The paper's network and a pretrained encoder have threads of their own.
+        is_plain = self.has_text_facet and self.pretrained is None
+        parts = blocks(len(texts), _DOCUMENTS_AT_ONCE if self.has_text_facet else _PAPER_AT_ONCE)
+        workers = count_workers(None) if is_plain and len(parts) > 1 else 1
+
+        def encode(rows: slice) -> EncodedDocuments:
+            part = replace(documents, kinds=documents.kinds.part(rows))
+            return self._encode(texts[rows], part, None, False)
+
+        def encoded_parts() -> Iterator[EncodedDocuments]:
+            with progress_bar(progress, "Encoding", "documents", len(texts)) as bar:
+                for part in map_on_threads(encode, parts, workers):
+                    bar.update(len(part))
+                    yield part
+
+        return Batch(EncodedDocuments.gathered(encoded_parts(), len(texts)), postings)
 
     def _encode(
         self,
@@ -192,22 +209,26 @@ class Indexer:
         are_queries: bool,
     ) -> EncodedDocuments:
         masses = weigh_mentions(documents, self.encoder.graph, self.encoder.vocabulary)
-        owners = self.layout.owners(masses)
-        if isinstance(only, str) and self.has_text_facet:
-            owners = [*owners_of(masses.transposed(), [True] * (len(owners) - 1)), None]
-        elif not isinstance(only, str | None) and self.has_text_facet:
-            for facet in range(len(owners) - 1):
-                owners[facet] = np.arange(len(texts) if facet in only else 0)
+        owners = self._owners(masses, only if self.has_text_facet else None)
         if isinstance(self.encoder, PaperEncoder):
             return EncodedDocuments.of(self.layout, self.encoder.encode(documents), owners, masses)
         vectors = self.encoder.encode(documents, owners)
-        if self.pretrained is not None:
+        if self.pretrained is not None and (own := vectors[-1]) is not None:
+            own = own[:, : self.encoder.projections[-1].axes.width]
             # It gives a vector even for nonsense, which would then find arbitrary documents.
-            known = self.pretrained.encode_passages(texts, are_queries)
-            known *= is_filled(vectors[-1])[:, None]
+            known = self.pretrained.encode_passages(texts, are_queries) * is_filled(own)[:, None]
             share = self.pretrained_share
-            vectors[-1] = np.hstack([vectors[-1] * (1 - share) ** 0.5, known * share**0.5])
+            vectors[-1] = np.hstack([own * (1 - share) ** 0.5, known * share**0.5])
         return EncodedDocuments.of(self.layout, vectors, owners, masses)
+
+    def _owners(self, masses: SparseRows, only: Only) -> list[Positions | None]:
+        n_types = masses.n_columns - 1
+        if only is None:
+            return self.layout.owners(masses)
+        if isinstance(only, str):
+            return [*owners_of(masses.transposed(), [True] * n_types), None]
+        rows = np.arange(len(masses))
+        return [*(rows if facet in only else rows[:0] for facet in range(n_types)), None]
 
 
 def _closed_form_layout(

@@ -12,6 +12,7 @@ from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.checks import label_among, one_of, real_number
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.sparse import SparseRows
+from gensim_hmt.facets import _features
 from gensim_hmt.facets.analysis.graph import Graph
 from gensim_hmt.facets.analysis.reading import CountedDocuments
 from gensim_hmt.facets.analysis.vocabulary import Vocabulary
@@ -27,9 +28,8 @@ _MAX_WEIGHT = 1e9
 
 def weigh_mentions(documents: CountedDocuments, graph: Graph, vocabulary: Vocabulary) -> SparseRows:
     """documents x (types + 1): the summed idf of each type's mentions, and of all other tokens."""
-    typed = documents.kind_nodes.scale_columns(vocabulary.node_idf) @ graph.shares
-    others = documents.kind_words.dot(vocabulary.idf) * (typed.sizes == 0)
-    return documents.kinds @ SparseRows.side_by_side([typed, SparseRows.of_dense(others[:, None])])
+    cells = _features.masses(documents, graph.shares, vocabulary.idf, vocabulary.node_idf)
+    return SparseRows(*cells, len(graph.types) + 1)
 
 
 @dataclass(frozen=True)

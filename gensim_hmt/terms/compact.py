@@ -50,7 +50,8 @@ class CompactRows:
     @classmethod
     def of_unit_padded(cls, rows: Floats) -> Self:
         """`of_unit`, widened with zeros to what the kernels take."""
-        return cls.of_unit(np.pad(rows, [(0, 0), (0, -rows.shape[1] % _WIDTH_MULTIPLE)]))
+        n_missing = -rows.shape[1] % _WIDTH_MULTIPLE
+        return cls.of_unit(np.pad(rows, [(0, 0), (0, n_missing)]) if n_missing else rows)
 
     @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:

@@ -1,16 +1,18 @@
 """A terminology as numbered nodes, each with its facets and parents."""
 
-import math
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.lists import Lists
 from gensim_hmt.common.sparse import SparseRows
+from gensim_hmt.facets import _features
 from gensim_hmt.knowledge.base import KnowledgeBase, entries_of
 
 MAX_FACETS = 200
@@ -71,27 +73,19 @@ class Graph:
         rows = map(self._rows.__getitem__, terms)
         return tuple(dict.fromkeys(node for row in rows for node in self.nodes_of_term.row(row)))
 
-    def steps_up(self, node: int, most: int, most_loose: float = math.inf) -> dict[int, int]:
-        """`node` and its ancestors, nearest first, each with its distance. Cycles do no harm.
+    def ancestors(self, nodes: ArrayLike, most: int, most_loose: int = sys.maxsize) -> SparseRows:
+        """For each of `nodes`, itself and its ancestors, nearest first, with their distances.
 
-        Beyond its own loose pairs it follows `most_loose` at most, or else every synonym of a much
-        paired term would have all the others for ancestors.
+        Cycles do no harm. Beyond a node's own loose pairs it follows `most_loose` at most, or else
+        every synonym of a much paired term would have all the others for ancestors.
         """
-        steps, level = {node: 0}, [node]
-        for distance in range(1, most + 1):
-            above = []
-            for child in level:
-                parents = self.parents.row(child)
-                if child != node and self._is_unlinked(child):
-                    if len(parents) > most_loose:
-                        continue
-                    most_loose -= len(parents)
-                above += parents
-            level = [parent for parent in dict.fromkeys(above) if parent not in steps]
-            if not level:
-                break
-            steps.update(dict.fromkeys(level, distance))
-        return steps
+        cells = _features.ancestors(self, np.asarray(nodes, np.int32), most, most_loose)
+        return SparseRows(*cells, len(self))
+
+    def steps_up(self, node: int, most: int) -> dict[int, int]:
+        """The `ancestors` of one node."""
+        found = self.ancestors([node], most)
+        return dict(zip(found.indices.tolist(), map(int, found.data.tolist()), strict=True))
 
     def steps_down(self, node: int, most: int) -> dict[int, int]:
         """`node` and the nodes below it, each with its distance. Loose pairs are not chained."""
@@ -102,18 +96,6 @@ class Graph:
             steps.update(dict.fromkeys(level, distance))
             level = [child for child in level if not self._is_unlinked(child)]
         return steps
-
-    def ancestry(
-        self, nodes: Iterable[int], decay: float, most_steps: int, most_loose: int
-    ) -> SparseRows:
-        """nodes x nodes, filled for the sorted `nodes`: `decay` to the power of the distance."""
-        cells = [
-            (node, ancestor, distance)
-            for node in nodes
-            for ancestor, distance in self.steps_up(node, most_steps, most_loose).items()
-        ]
-        rows, columns, steps = np.array(cells, np.int32).reshape(-1, 3).T
-        return SparseRows.of_cells(rows, columns, decay**steps, (len(self), len(self)))
 
 
 @lru_cache(1)

@@ -57,7 +57,8 @@ class TokenizedDocuments:
 
     def count(self, row_of_word: Mapping[str, int]) -> "CountedDocuments":
         rows = ([row_of_word[w] for w in words if w in row_of_word] for words in self.words)
-        return CountedDocuments(self.kinds, SparseRows.counts(rows, len(row_of_word)), self.nodes)
+        kind_words = SparseRows.of(Lists.of(rows), len(row_of_word))
+        return CountedDocuments(self.kinds, kind_words, self.nodes)
 
 
 @dataclass(frozen=True)

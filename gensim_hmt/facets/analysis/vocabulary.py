@@ -13,7 +13,7 @@ import numpy as np
 from gensim_hmt.common.arrays import Floats, Ints, Positions, whiten
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.sparse import SparseRows
-from gensim_hmt.facets.analysis.reading import TokenizedDocuments
+from gensim_hmt.facets.analysis.reading import CountedDocuments, TokenizedDocuments
 from gensim_hmt.terms.compact import CompactRows
 from gensim_hmt.text.mentions import stem_words
 
@@ -65,7 +65,8 @@ class Vocabulary:
     @classmethod
     def build(
         cls, tokenized: TokenizedDocuments, wv: WordVectors | None, stop_words: Iterable[str]
-    ) -> Self:
+    ) -> tuple[Self, CountedDocuments]:
+        """With the documents in its terms."""
         wv = wv or WordVectors([], np.zeros((0, 0), np.float32))
         words = list(dict.fromkeys(chain(wv.words, *tokenized.words)))
         n_vectors, n_others = len(wv.words), len(words) - len(wv.words)
@@ -74,10 +75,15 @@ class Vocabulary:
         length = len(tokenized.kinds.indices) / len(tokenized)
         zipf_shares = -np.expm1(-0.1 * length / np.arange(1, n_vectors + 1))
         n_prior = _PRIOR_TOKENS / length if n_vectors > 10_000 else 0.0
-        idf = inverse_frequency(counted.words, n_prior, np.pad(zipf_shares, (0, n_others)))
-        node_idf = inverse_frequency(counted.nodes)
-        vectors = CompactRows.rounded(np.pad(wv.vectors, [(0, n_others), (0, 0)]))
-        return cls(words, n_vectors, vectors, idf, node_idf, sorted(stop_words), _roots(words))
+        prior = np.pad(zipf_shares, (0, n_others))
+        idf = inverse_frequency(counted.kinds @ counted.kind_words, n_prior, prior)
+        node_idf = inverse_frequency(counted.kinds @ counted.kind_nodes)
+        none = CompactRows(
+            np.zeros((n_others, wv.vectors.shape[1]), np.int8), np.zeros(n_others, np.float32)
+        )
+        vectors = CompactRows.stacked([CompactRows.rounded(wv.vectors), none])
+        built = cls(words, n_vectors, vectors, idf, node_idf, sorted(stop_words), _roots(words))
+        return built, counted
 
     def take(self, rows: Positions) -> Self:
         """With only the words in the sorted `rows`."""

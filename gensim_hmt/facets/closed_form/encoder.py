@@ -1,14 +1,18 @@
 """The default encoder: concepts with their ancestors, word vectors and LSA, cut by SVD."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gensim_hmt.common.arrays import Floats, Positions, unit_rows
+from gensim_hmt.common.arrays import Floats, Positions
+from gensim_hmt.common.blocks import map_on_threads
 from gensim_hmt.common.checks import check_fields
 from gensim_hmt.common.sparse import SparseRows
+from gensim_hmt.common.thrift import thrifty
+from gensim_hmt.facets._features import Counter, Counts, Encoder
 from gensim_hmt.facets.analysis.graph import Graph
 from gensim_hmt.facets.analysis.reading import CountedDocuments, stressing_the_start
 from gensim_hmt.facets.analysis.vocabulary import Vocabulary, inverse_frequency
@@ -22,8 +26,6 @@ _STEP, _CONCEPTS_A_STEP = 32, 200  # dimensions come in steps, and a rare facet 
 _COMMON_SHARE, _ALWAYS_COMMON = 0.2, 4
 _N_TOPICS = 200
 _SHRINK = 200  # documents
-
-Features = tuple[SparseRows, Floats]
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,6 @@ class FeatureConstants:
 
     def __post_init__(self) -> None:
         check_fields(self)
-
-    def stress(self, documents: CountedDocuments) -> CountedDocuments:
-        boost = self.start_boost, self.start_span, self.full_boost_length
-        return replace(documents, kinds=stressing_the_start(documents.kinds, *boost))
-
-    def ancestry(self, graph: Graph, nodes: list[int]) -> SparseRows:
-        return graph.ancestry(nodes, self.ancestor_decay, self.max_steps_up, self.max_loose_pairs)
 
 
 DEFAULT_CONSTANTS = FeatureConstants(
@@ -92,6 +87,7 @@ class ClosedFormEncoder:
     projections: list[Projection]
 
     @classmethod
+    @thrifty()
     def fit(
         cls,
         graph: Graph,
@@ -99,127 +95,80 @@ class ClosedFormEncoder:
         documents: CountedDocuments,
         size: int,
         rng: "np.random.Generator",
+        workers: int,
     ) -> tuple[Self, list[bool]]:
         """With which typed facets are rare. Those learn only from documents that mention them."""
         affinities = facet_affinities(graph, vocabulary, documents)
         sample = documents.take(np.sort(rng.permutation(len(documents))[:MAX_SAMPLE]))
-        counts = _Counts.of(sample, graph, vocabulary, DEFAULT_CONSTANTS)
-        rarity = inverse_frequency(counts.nodes @ counts.ancestry)
+        counts = _counter(graph, vocabulary, affinities, DEFAULT_CONSTANTS).count(sample)
+        rarity = inverse_frequency(SparseRows(*counts.reached(), len(graph)).merged())
         weights = np.sqrt(rarity / np.float32(np.log(2 * len(sample) + 2)))  # from 0 to 1
-        topics = Projection.fit(counts.tfidf, counts.no_dense_features, _N_TOPICS, rng)
-        mentioning = (counts.nodes @ graph.facets).transposed()
+        tfidf = SparseRows(*counts.tfidf(), len(vocabulary.words))
+        topics = Projection.fit(tfidf, np.zeros((len(sample), 0), np.float32), _N_TOPICS, rng)
+        mentioning = (sample.nodes @ graph.facets).transposed()
         is_rare = _are_rare(mentioning.sizes / len(sample))
-        owners = owners_of(mentioning, is_rare.tolist())
-        means = np.zeros((len(owners) + 1, vocabulary.compact.width or _N_TOPICS), np.float32)
-        encoder = cls(graph, vocabulary, DEFAULT_CONSTANTS, affinities, weights, topics, means, [])
-        for facet, rows in enumerate([*owners, None]):
-            # Shrunk, since what a few documents share is their topic, and no mere background.
-            vectors = encoder._word_vectors(counts.take(rows), facet)
-            means[facet] = vectors.sum(axis=0) / (len(vectors) + _SHRINK)
-        n_concepts = graph.facets.take(counts.nodes.used_columns()).n_holding()
+        owners = [*owners_of(mentioning, is_rare.tolist()), None]
+        n_concepts = graph.facets.take(sample.nodes.used_columns()).n_holding()
         sizes = [*_share_out(n_concepts, is_rare, size), 3 * size]
-        projections = [
-            Projection.fit(*encoder._features(counts, facet, rows), n_dimensions, rng)
-            for facet, (rows, n_dimensions) in enumerate(zip([*owners, None], sizes, strict=True))
-        ]
+        means = np.zeros((len(owners), vocabulary.compact.width or _N_TOPICS), np.float32)
+        encoder = cls(graph, vocabulary, DEFAULT_CONSTANTS, affinities, weights, topics, means, [])
+        projections = encoder._fit_facets(counts, owners, sizes, rng, workers)
         return replace(encoder, projections=projections), is_rare.tolist()
 
-    def encode(self, documents: CountedDocuments, owners: list[Positions | None]) -> list[Floats]:
-        """For each facet, the vectors of its `owners`, or for None of all the documents."""
-        counts = _Counts.of(documents, self.graph, self.vocabulary, self.constants)
-        return [
-            projection.apply(*self._features(counts, facet, rows))
-            if rows is None or len(rows)
-            else np.zeros((0, projection.axes.width), np.float32)
-            for facet, (projection, rows) in enumerate(zip(self.projections, owners, strict=True))
-        ]
+    def encode(
+        self, documents: CountedDocuments, owners: list[Positions | None]
+    ) -> list[Floats | None]:
+        """For each facet, the vectors of its `owners`, or for None of all the documents.
+
+        They are padded as `CompactRows.of_unit_padded` would. A facet with no owners gets None.
+        """
+        return self._kernel.encode(self._counter.count(documents), owners)
 
     def attention(self, documents: CountedDocuments) -> Floats:
         """tokens x facets, for one document: roughly what each token adds."""
-        words = documents.kind_words.scale_columns(self.vocabulary.idf**self.constants.rarity_power)
+        constants = self.constants
+        words = documents.kind_words.scale_columns(self.vocabulary.idf**constants.rarity_power)
         each = np.column_stack([(words @ self.affinities.transposed()).toarray(), words.sums()])
-        stress = self.constants.stress(documents).kinds.data
-        return each[documents.sequence(0)] * stress[:, None] ** self.constants.count_power
+        boost = constants.start_boost, constants.start_span, constants.full_boost_length
+        stress = stressing_the_start(documents.kinds, *boost).data
+        return each[documents.sequence(0)] * stress[:, None] ** constants.count_power
 
-    def _word_vectors(self, counts: "_Counts", facet: int) -> Floats:
-        words = counts.tfidf
-        if facet < len(self.affinities):
-            words = words.scale_columns(self.affinities.row(facet))
-            rarities = self.vocabulary.idf[words.indices] ** (self.constants.rarity_power - 1)
-            words = words.with_data(words.data * rarities)
-        if self.vocabulary.compact.width:
-            sums = unit_rows(self.vocabulary.compact.summed(words))
-        else:
-            sums = self.topics.apply(words, counts.no_dense_features)
-        return unit_rows(sums - self.means[facet] * sums.any(axis=1, keepdims=True))
+    @cached_property
+    def _counter(self) -> Counter:
+        return _counter(self.graph, self.vocabulary, self.affinities, self.constants)
 
-    def _concepts(self, counts: "_Counts", nodes: SparseRows) -> SparseRows:
-        """Near unit length, but shorter where the mentions are few and common."""
-        spread = (nodes @ counts.ancestry).scale_columns(self.ancestor_weights)
-        evidence = spread.scale_columns(self.ancestor_weights).lengths()
-        return spread.with_length(evidence / (evidence + self.constants.half_evidence))
+    @cached_property
+    def _kernel(self) -> Encoder:
+        return Encoder(self)
 
-    def _features(self, counts: "_Counts", facet: int, rows: Positions | None) -> Features:
-        if facet == len(self.affinities):
-            return self._text_features(counts)
-        topics = counts.topics(self.topics)
-        if rows is not None:
-            topics = topics[rows]
-            counts = counts.take(rows)
-        nodes = counts.nodes.scale_columns(self.graph.members(facet))
-        vectors = self.constants.facet_vectors * self._word_vectors(counts, facet)
-        dense = np.hstack([vectors, self.constants.facet_topics * topics])
-        return self._concepts(counts, nodes), dense
+    def _fit_facets(
+        self,
+        counts: Counts,
+        owners: list[Positions | None],
+        sizes: list[int],
+        rng: "np.random.Generator",
+        workers: int,
+    ) -> list[Projection]:
+        """Fills in the `means` too, which are zeros until then."""
+        kernel, seeds = self._kernel, rng.integers(2**63, size=len(owners))
+        topics = kernel.topics(counts)
 
-    def _text_features(self, counts: "_Counts") -> Features:
-        constants, tfidf = self.constants, counts.tfidf
-        words = tfidf.with_data(constants.text_words * tfidf.data)
-        roots = tfidf.renumbered(self.vocabulary.roots, tfidf.n_columns).merged()
-        roots = roots.with_length(constants.text_roots)
-        concepts = self._concepts(counts, counts.nodes)
-        concepts = concepts.with_data(constants.text_concepts * concepts.data)
-        vectors = constants.text_vectors * self._word_vectors(counts, len(self.affinities))
-        return SparseRows.side_by_side([words, roots, concepts]), vectors
+        def fit(facet: int) -> Projection:
+            vectors = kernel.word_vectors(counts, facet, owners[facet])
+            # Shrunk, since what a few documents share is their topic, and no mere background.
+            self.means[facet] = vectors.sum(axis=0) / (len(vectors) + _SHRINK)
+            cells, dense = kernel.features(counts, topics, facet, owners[facet])
+            own_rng = np.random.default_rng(seeds[facet])
+            return Projection.fit(SparseRows(*cells), dense, sizes[facet], own_rng)
+
+        # The text facet takes longest, so it starts first.
+        return list(map_on_threads(fit, reversed(range(len(owners))), workers))[::-1]
 
 
-@dataclass
-class _Counts:
-    tfidf: SparseRows
-    nodes: SparseRows
-    ancestry: SparseRows
-    _topics: Floats | None = None
-
-    @classmethod
-    def of(
-        cls,
-        documents: CountedDocuments,
-        graph: Graph,
-        vocabulary: Vocabulary,
-        constants: FeatureConstants,
-    ) -> Self:
-        documents = constants.stress(documents)
-        words, nodes = documents.words, documents.nodes
-        damped = words.with_data(words.data**constants.count_power)
-        mentioned = nodes.used_columns().tolist()
-        return cls(
-            damped.scale_columns(vocabulary.idf).with_length(1),
-            nodes.with_data(np.sqrt(nodes.data)),
-            constants.ancestry(graph, mentioned),
-        )
-
-    @property
-    def no_dense_features(self) -> Floats:
-        return np.zeros((len(self.tfidf), 0), np.float32)
-
-    def take(self, rows: Positions | None) -> Self:
-        if rows is None:
-            return self
-        return type(self)(self.tfidf.take(rows), self.nodes.take(rows), self.ancestry)
-
-    def topics(self, projection: Projection) -> Floats:
-        if self._topics is None:
-            self._topics = projection.apply(self.tfidf, self.no_dense_features)
-        return self._topics
+def _counter(
+    graph: Graph, vocabulary: Vocabulary, affinities: SparseRows, constants: FeatureConstants
+) -> Counter:
+    return Counter(graph, vocabulary.idf, affinities.transposed(), constants)
 
 
 def _are_rare(shares: np.ndarray) -> NDArray[np.bool_]:

@@ -1,11 +1,12 @@
 """Cutting features that are part sparse and part dense down to a few dimensions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from gensim_hmt.common.arrays import Floats, Positions, unit_rows
+from gensim_hmt.common.arrays import Floats, Positions
 from gensim_hmt.common.sparse import SparseRows
 from gensim_hmt.terms.compact import CompactRows
 
@@ -13,6 +14,7 @@ _MAX_COLUMNS = 60_000
 _MANY_ROWS = 5000  # among so many, a column of only one row is not worth its room
 _POWER_STEPS = 4
 _SPARE = 16
+_SHIFT = 3e-7  # for each column, which outweighs the rounding of float32
 
 
 @dataclass(frozen=True)
@@ -28,26 +30,14 @@ class Projection:
         columns = np.flatnonzero(n_holding > (len(dense) >= _MANY_ROWS))
         columns = np.sort(columns[np.argsort(-n_holding[columns], kind="stable")[:_MAX_COLUMNS]])
         counts = _selected(counts, columns)
-        by_column = counts.transposed()
-
-        def times_gram(basis: Floats) -> Floats:
-            return counts.dot(by_column.dot(basis)) + dense @ (dense.T @ basis)
-
-        # Subspace iteration among the rows, which are far fewer than the columns.
-        basis = np.eye(len(dense), dtype=np.float32) if len(dense) <= 2 * size else None
-        if basis is None:
-            basis = rng.standard_normal((len(dense), size + _SPARE), np.float32)
-            for _ in range(_POWER_STEPS):
-                basis = _orthonormal(times_gram(basis))
-        values, turn = _leading(basis.T @ times_gram(basis), 1e-5)
-        left = basis @ (turn / np.sqrt(values))[:, :size].astype(np.float32)
-        axes = np.vstack([by_column.dot(left), dense.T @ left])
+        is_tall = len(columns) + dense.shape[1] < len(dense)
+        axes = (_axes_by_columns if is_tall else _axes_by_rows)(counts, dense, size, rng)
         if n_free := size - axes.shape[1]:
             # Few rows span few axes. Random ones beside them keep later texts from all looking
             # alike, and add nothing to these rows.
             free = rng.standard_normal((len(axes), n_free), np.float32) * n_free**-0.5
             axes = np.hstack([axes, free - axes @ (axes.T @ free)])
-        return cls(columns, CompactRows.rounded(axes.astype(np.float32)))
+        return cls(columns, CompactRows.rounded(axes.astype(np.float32, copy=False)))
 
     def renumbered(self, numbers: Positions) -> Self:
         """For sparse features that have these new, rising `numbers`. Those with -1 are gone."""
@@ -56,18 +46,59 @@ class Projection:
         is_kept[: len(columns)] = columns >= 0
         return type(self)(columns[columns >= 0], self.axes.take(is_kept))
 
-    def apply(self, counts: SparseRows, dense: Floats) -> Floats:
-        """Unit rows."""
-        sparse_axes = self.axes.take(slice(len(self.columns)))
-        sums = sparse_axes.summed(_selected(counts, self.columns))
-        return unit_rows(sums + dense @ self.axes[len(self.columns) :])
-
 
 def _selected(counts: SparseRows, columns: Positions) -> SparseRows:
     """`counts[:, columns]`"""
     numbers = np.full(counts.n_columns, -1, np.int32)
     numbers[columns] = np.arange(len(columns))
     return counts.renumbered(numbers, len(columns))
+
+
+def _axes_by_rows(
+    counts: SparseRows, dense: Floats, size: int, rng: "np.random.Generator"
+) -> Floats:
+    """The leading right singular vectors of `[counts, dense]`, by way of the left ones."""
+    by_column = counts.transposed()
+
+    def times_gram(basis: Floats) -> Floats:
+        product = by_column.gram_dot(basis)
+        if dense.size:
+            product += dense @ (dense.T @ basis)
+        return product
+
+    values, left = _eigenvectors(times_gram, len(dense), size, rng)
+    left /= np.sqrt(values)
+    return np.vstack([by_column.dot(left), dense.T @ left])
+
+
+def _axes_by_columns(
+    counts: SparseRows, dense: Floats, size: int, rng: "np.random.Generator"
+) -> Floats:
+    """The same directly, which is quicker where the columns are fewer than the rows."""
+    across, within = counts.transposed().dot(dense), dense.T @ dense
+
+    def times_gram(basis: Floats) -> Floats:
+        upper, lower = basis[: counts.n_columns], basis[counts.n_columns :]
+        return np.vstack(
+            [counts.gram_dot(upper) + across @ lower, across.T @ upper + within @ lower]
+        )
+
+    return _eigenvectors(times_gram, counts.n_columns + dense.shape[1], size, rng)[1]
+
+
+def _eigenvectors(
+    times_gram: Callable[[Floats], Floats], n: int, size: int, rng: "np.random.Generator"
+) -> tuple[Floats, Floats]:
+    """Up to `size` leading eigenvalues of an n x n matrix, and vectors, by subspace iteration."""
+    if n <= 2 * size:
+        values, vectors = _leading(times_gram(np.eye(n, dtype=np.float32)), 1e-5)
+        return values[:size].astype(np.float32), vectors[:, :size].astype(np.float32)
+    basis = rng.random((n, size + _SPARE), np.float32) - np.float32(0.5)
+    for _ in range(_POWER_STEPS - 1):
+        basis = _spread_apart(times_gram(basis))
+    basis = _orthonormal(times_gram(basis))
+    values, turn = _leading(basis.T @ times_gram(basis), 1e-5)
+    return values[:size].astype(np.float32), basis @ turn[:, :size].astype(np.float32)
 
 
 def _leading(symmetric: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
@@ -82,3 +113,14 @@ def _orthonormal(matrix: Floats) -> Floats:
     exact = matrix.astype(np.float64)
     values, turn = _leading(exact.T @ exact, 1e-11)
     return (exact @ (turn / np.sqrt(values))).astype(np.float32)
+
+
+def _spread_apart(matrix: Floats) -> Floats:
+    """Only nearly orthonormal, which does between steps and can be had in float32."""
+    gram = (matrix.T @ matrix).astype(np.float64)
+    gram += np.diag(_SHIFT * len(gram) * gram.diagonal() + 1e-30)
+    try:
+        lower = np.linalg.cholesky(gram)
+    except np.linalg.LinAlgError:  # many equal rows round alike, so that their errors add up
+        return _orthonormal(matrix)
+    return matrix @ np.linalg.inv(lower).T.astype(np.float32)
