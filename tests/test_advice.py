@@ -17,6 +17,7 @@ PACKAGE = Path(gensim_hmt.__file__).parent
 # No command can provoke the messages that name these.
 PYTHON_ONLY = {"config", "corpus_file", "hs", "max_final_vocab", "update"}
 NO_MESSAGES = {"linking/wording.py", "evaluation/report.py", "evaluation/methods.py"}
+NO_MESSAGES |= {"facets/doc2vec/advice.py"}  # it answers only calls from Python
 
 
 def run(command):

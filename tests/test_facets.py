@@ -192,7 +192,7 @@ def test_words_count_without_a_terminology():
         (lambda d: FacetDoc2Vec(["a", None], kb=KB), r"documents\[1\]"),
         (lambda d: FacetDoc2Vec(["a", TaggedDocument("b", [0])], kb=KB), "used twice"),
         (lambda d: FacetDoc2Vec([TaggedDocument("a", ["x", 1.5])], kb=KB), "string or an integer"),
-        (lambda d: FacetDoc2Vec(TEXTS, encoder="paper"), "Give kb"),
+        (lambda d: FacetDoc2Vec(TEXTS, encoder="paper"), "Give one as kb="),
         (lambda d: FacetDoc2Vec(TEXTS, kb=KB, word_vectors={}), "KeyedVectors"),
         (lambda d: FacetDoc2Vec(TEXTS[:3], kb=KB, encoder="paper"), "default encoder"),
     ],

@@ -39,7 +39,7 @@ def news(lee):
 def test_the_tutorial_finds_each_document_by_its_own_words(lee, news):
     assert news.facets == ("text",)
     for words, (tag,) in lee[::10]:
-        vector = news.infer_vector(words, epochs=40, alpha=0.025)
+        vector = news.infer_vector(doc_words=words, epochs=40, alpha=0.025)
         ((best, score),) = news.dv.most_similar([vector], topn=1)
         assert score == pytest.approx(1, abs=1e-4)
         assert lee[best].words == lee[tag].words  # the corpus has some stories twice
@@ -76,6 +76,15 @@ def test_terms_and_other_forms_of_a_word_are_found():
     for form, key in [("Lung Disease", "lung_disease"), ("study", "studies"), ("hiv", "HIV")]:
         assert np.array_equal(docs.wv[form], docs.wv[key])
     assert "of" not in docs.wv
+
+
+def test_a_compound_is_the_mean_of_its_words():
+    docs = FacetDoc2Vec([TaggedDocument(["covid-19", "in", "new_york", "hospitals"], ["a"])])
+    assert docs.wv["covid-19"] == pytest.approx(docs.wv["covid"], abs=1e-6)
+    assert set(keys_of(docs.wv.most_similar("new_york", topn=2))) == {"new", "york"}
+    for unknown in "new_jersey", "in":
+        with pytest.raises(KeyError, match="apart from stop words"):
+            docs.wv[unknown]
 
 
 @pytest.mark.filterwarnings("error")

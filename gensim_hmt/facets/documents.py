@@ -98,7 +98,7 @@ def tagged_texts(
     if made_up := [own for own, tags in found.given.items() if own not in tags]:
         logger.warning(
             "%d document(s) have no tag that is theirs alone, so hits name them by a tag and their "
-            "number, as %s. To name them yourself, give tags=[id, label].",
+            "number, as %s. To name them yourself, give the tags [id, label].",
             len(made_up),
             reprlib.repr(made_up[0]),
         )
@@ -177,7 +177,7 @@ def _used_twice(tag: Tag, form: str) -> str:
     message = f"the tag {tag!r} is used twice. Give each document its own."
     if form == "tagged":
         message += (
-            " To share it, first remove the document that it names, and add that again with an id"
-            f" too, as in tags=[id, {tag!r}]."
+            " To share it, first remove the document that it names, and add that again with the"
+            f" tags [id, {tag!r}]."
         )
     return message

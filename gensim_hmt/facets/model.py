@@ -110,12 +110,10 @@ class FacetDoc2Vec(OpensOlderPickles):
         )
         if encoder == "paper":
             if kb is None:
-                raise InputError(
-                    "encoder='paper' learns from a terminology. Give kb, or leave it out."
-                )
+                raise InputError("The paper's encoder learns from a terminology. Give one as kb=.")
             require_torch()
         elif epochs is not None:
-            logger.warning("epochs has no effect, since only encoder='paper' trains. Leave it out.")
+            logger.warning("epochs has no effect, since only the paper's encoder trains.")
         tokenizer = Tokenizer(KnowledgeBase() if kb is None else as_knowledge_base(kb))
         tagged = tagged_texts(documents)
         texts = in_doc2vec_order(tagged)
@@ -234,11 +232,14 @@ class FacetDoc2Vec(OpensOlderPickles):
         """One facet's unit vectors, with the keys of `dv`."""
         return self._view(label_among("facet", name, self.facets))
 
-    def infer_vector(self, text: Text, facet: str | None = None, **options: Any) -> np.ndarray:
+    def infer_vector(
+        self, text: Text | None = None, facet: str | None = None, **options: Any
+    ) -> np.ndarray:
         """A text's vector as in `dv` or `facet`. It repeats, and is zero if no word is known.
 
         It is exact, so Doc2Vec's `alpha`, `min_alpha` and `epochs` are accepted and not needed.
         """
+        text = options.pop("doc_words", text)  # Doc2Vec's name for it
         advice.check_options("infer_vector", options, advice.INFERENCE_OPTIONS)
         name = None if facet is None else label_among("facet", facet, self.facets)
         return self._index.vectors(self._query(text).query, name)[0]
@@ -354,7 +355,8 @@ class FacetDoc2Vec(OpensOlderPickles):
             return object.__getattribute__(self, name)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {len(self):,} documents, {len(self.facets)} facets>"
+        facets = "1 facet" if len(self.facets) == 1 else f"{len(self.facets)} facets"
+        return f"<{type(self).__name__}: {len(self):,} documents, {facets}>"
 
     def _row(self, tag: Any) -> int:
         return self._index.row_of(tag)

@@ -35,16 +35,44 @@ _GAP = -1
 
 
 class WordView(View):
-    """The forms of a word share a vector. The commonest is the key, and the others find it."""
+    """The forms of a word share a vector. The commonest is the key, and the others find it.
+
+    A compound such as "new_york" or "covid-19" is read as its words, and gets their mean.
+    """
 
     _key_of_stem: dict[str, str]
     _tokenizer: Tokenizer
+    _stop_words: frozenset[str]
 
     def get_index(self, key: Any, default: Any = None) -> Any:
         if isinstance(key, str) and key not in self.key_to_index:
             stems = map(vector_key, (key, self._tokenizer.key(key)))
             key = next(filter(None, map(self._key_of_stem.get, stems)), key)
         return super().get_index(key, default)
+
+    def get_vector(self, key: Any, norm: bool = False) -> Floats:
+        if not isinstance(key, str) or key in self:
+            return np.asarray(super().get_vector(key, norm))
+        words = [word for word in self._tokenizer(key) if _has_vector(word, self._stop_words)]
+        if not words or not all(word in self for word in words):
+            raise KeyError(
+                f"Key '{key}' not present. Only the documents' words are, "
+                "apart from stop words and numbers."
+            )
+        return unit_rows(self[words].sum(axis=0))
+
+    def get_mean_vector(
+        self,
+        keys: Any,
+        weights: Any = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> Floats:
+        if not ignore_missing:  # as in `most_similar`, where gensim would refuse a compound
+            keys = [self.get_vector(key) if isinstance(key, str) else key for key in keys]
+        arguments = weights, pre_normalize, post_normalize, ignore_missing
+        return np.asarray(super().get_mean_vector(keys, *arguments))
 
 
 @dataclass(frozen=True)
@@ -70,7 +98,7 @@ class _Words:
         stems_of_token = []
         for token, n_times in zip(number, n_seen, strict=True):
             words = [token, *token.split("_")] if "_" in token else [token]
-            words = [w for w in words if w not in stop_words and any(map(str.isalpha, w))]
+            words = [word for word in words if _has_vector(word, stop_words)]
             stems_of_token.append(list(map(vector_key, words)))
             for stem, word in zip(stems_of_token[-1], words, strict=True):
                 spellings[stem][word] += n_times
@@ -115,7 +143,12 @@ def word_vectors(index: DocumentIndex) -> KeyedVectors:
     view.expandos["count"] = words.counts
     view._key_of_stem = dict(zip(words.stems, words.keys, strict=True))
     view._tokenizer = indexer.tokenizer
+    view._stop_words = vocabulary.stop_word_set
     return view
+
+
+def _has_vector(word: str, stop_words: frozenset[str]) -> bool:
+    return word not in stop_words and any(map(str.isalpha, word))
 
 
 def _associations(neighbours: sparse.csr_array) -> sparse.csr_array:
