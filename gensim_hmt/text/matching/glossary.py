@@ -106,6 +106,8 @@ def _meanings(analysis: Analysis, mentions: Spans) -> dict[tuple[int, str], tupl
             first = of_mention
         elif is_han(short):
             first = min(first, of_mention)
+        if first < analysis.bounds[owner]:  # the mention ends the text before
+            continue
         if first < stop and (is_spelled or _may_stand_for(short, analysis.text_of(first, stop))):
             singular = short.removesuffix("s")
             units = singular if singular.isalnum() else "-".join(split_units(singular))
