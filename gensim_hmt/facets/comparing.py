@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from gensim_hmt.common.arrays import Floats, Positions, unit_rows
+from gensim_hmt.common.caching import unlocked_cached_property
 from gensim_hmt.common.sparse import SparseRows
 from gensim_hmt.facets.analysis.keywords import Keywords, concept_keys
 from gensim_hmt.facets.analysis.reading import TokenizedDocuments
@@ -36,17 +36,17 @@ class Comparison:
         self.text = text if row is None else index.text(row)
         self._encodings: dict[tuple[int, ...], EncodedDocuments] = {}
 
-    @cached_property
+    @unlocked_cached_property
     def tokenized(self) -> TokenizedDocuments:
         return self._indexer.read([self.text])
 
-    @cached_property
+    @unlocked_cached_property
     def query(self) -> EncodedDocuments:
         if self.row is not None:
             return self._index.document(self.row)
         return self._indexer.encode([self.text], self.tokenized)
 
-    @cached_property
+    @unlocked_cached_property
     def masses(self) -> SparseRows:
         return self._indexer.weigh(self.tokenized) if self.row is None else self.query.masses
 
@@ -55,22 +55,22 @@ class Comparison:
         encoded = next(iter(self._encodings.values()), None)
         return bool((self._encoded([]) if encoded is None else encoded).is_empty[0])
 
-    @cached_property
+    @unlocked_cached_property
     def keywords(self) -> Keywords:
         return self._indexer.keywords_of(self.tokenized)
 
-    @cached_property
+    @unlocked_cached_property
     def _matches(self) -> SparseRows:
         """keywords x rows: the parts of BM25."""
         counts = self._store.counts(self.keywords.keys)
         return self.keywords.matches(counts, self._store.lengths, self._keyword_rules)
 
-    @cached_property
+    @unlocked_cached_property
     def _bm25(self) -> Floats:
         found = self._matches
         return np.bincount(found.indices, found.data, found.n_columns).astype(np.float32)
 
-    @cached_property
+    @unlocked_cached_property
     def _best_bm25(self) -> float:
         return float(np.delete(self._bm25, [] if self.row is None else self.row).max(initial=0))
 

@@ -22,6 +22,7 @@ from gensim_hmt.web.review import review_routes
 _OPTIONS = {"review": "--synonyms FINDER", "explore": "--facets INDEX", "link": "--linker LINKER"}
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 _N_RUNNING_FOR_PAGES = 8
+_PAGES_PATIENCE = 1.0  # seconds. A search that the page gave up on still runs to its end.
 
 
 class _App(Flask):
@@ -75,7 +76,7 @@ def make_app(
 
 def _take_turns(app: Flask, views: list[str]) -> None:
     """The pages have a lane of their own, so that programs' batches keep no person waiting."""
-    lane = Lane(_N_RUNNING_FOR_PAGES)
+    lane = Lane(_N_RUNNING_FOR_PAGES, _PAGES_PATIENCE)
 
     @app.before_request
     def enter() -> None:
