@@ -1,12 +1,16 @@
 """The explorer's routes."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from workbench import HOSTILE, client_of, save_index
 
 from gensim_hmt import FacetDoc2Vec
+from gensim_hmt.facets.analysis.denials import DocumentReader
 from gensim_hmt.facets.explorer import MAX_SHOWN, Explorer
+from gensim_hmt.facets.passages import MAX_SECTION
 
 NEAREST = "/api/explore/nearest"
 
@@ -101,3 +105,68 @@ def test_an_answer_gives_the_default_weights_and_the_estimated_facets(http, docs
     own = http.post(NEAREST, json={"text": "podagra", "weights": {"drug": 1}}).json
     assert own["default_weights"] == usual["weights"] != own["weights"]
     assert own["query"]["estimated"] == list(docs.estimated_facets_of("podagra")) == ["drug"]
+
+
+def spelled(view):
+    return "".join(before + own for before, own, *_ in view["tokens"]) + view["rest"]
+
+
+def marked(view):
+    return [(run, kind) for _, runs in view["matched"] for run, kind, _ in runs if kind]
+
+
+@pytest.mark.parametrize("filler", ["Zebras graze. ", "zebras ", "斑马吃草", "😀"])
+@pytest.mark.parametrize("length", [2 * MAX_SHOWN, 2 * MAX_SECTION])
+def test_a_long_hit_shows_its_best_passage_and_can_be_read_whole(index_file, filler, length):
+    padding = filler * (length // len(filler))
+    text = f"One weekend. {padding} Weekends bring more admissions. {padding} An admission."
+    docs = FacetDoc2Vec.load(index_file)
+    docs.add_documents({"long": text})
+    http, query = client_of(explorer=Explorer(docs)), {"text": "weekend admission"}
+    hit = http.post(NEAREST, json=query).json["hits"][0]
+    assert spelled(hit) == text[hit["start"] : hit["end"]]
+    assert marked(hit) == [("Weekends", "word"), ("admissions", "word")]
+    assert hit["end"] - hit["start"] < 400
+    parts = []
+    while (start := parts[-1]["end"] if parts else 0) < hit["length"]:
+        asked = query | {"hit": "long", "start": start}
+        parts.append(http.post("/api/explore/text", json=asked).json)
+    assert "".join(map(spelled, parts)) == text
+    assert sum(len(marked(part)) for part in parts) == 4
+
+
+@pytest.mark.parametrize("asked", [{"start": -1}, {"start": 999}, {"start": "0"}, {"hit": "none"}])
+def test_reading_outside_a_text_is_an_error(http, asked):
+    assert http.post("/api/explore/text", json={"text": "gout"} | asked).status_code == 400
+
+
+def test_keywords_are_marked_only_while_they_count(http):
+    usual = http.post(NEAREST, json={"text": "limps with podagra on Mondays"}).json
+    assert marked(usual["query"]) == [("limps", "word"), ("podagra", "concept")]
+    hit = next(hit for hit in usual["hits"] if hit["tag"] == "gout/aspirin")
+    assert {"asked": "podagra", "found": "gout"} in hit["keywords"]
+    own = http.post(NEAREST, json={"text": "limps with podagra", "weights": {"disease": 1}}).json
+    assert not any(marked(view) for view in [own["query"], *own["hits"]])
+
+
+def test_hanging_searches_block_no_other(docs, monkeypatch):
+    n_hanging = 10  # more than the pages' lane runs at once
+    arrived, may_go_on, read = threading.Semaphore(0), threading.Event(), DocumentReader.read
+
+    def stalled(self, texts):
+        if texts[0].startswith("hang"):
+            arrived.release()
+            may_go_on.wait()
+        return read(self, texts)
+
+    http = client_of(explorer=Explorer(docs))
+    monkeypatch.setattr(DocumentReader, "read", stalled)
+    with ThreadPoolExecutor(n_hanging + 1) as pool:
+        try:
+            for number in range(n_hanging):
+                pool.submit(http.post, NEAREST, json={"text": f"hang {number}"})
+            assert all(arrived.acquire(timeout=30) for _ in range(n_hanging))
+            answer = pool.submit(http.post, NEAREST, json={"text": "gout"}).result(30)
+        finally:
+            may_go_on.set()
+    assert "gout" in spelled(answer.json["hits"][0]).replace("podagra", "gout")

@@ -20,6 +20,12 @@ IS_ON_SCREEN = """const box = document.querySelector(arguments[0]).getBoundingCl
 return box.height > 0 && box.top >= 0 && box.bottom <= innerHeight"""
 HOLD_REQUESTS = """const send = fetch, gate = new Promise((open) => { window.release = open; });
 window.fetch = (...request) => gate.then(() => send(...request))"""
+HANG_ONCE = """const send = fetch, route = arguments[0];
+window.fetch = (address, options) => {
+  if (window.hangs || !address.endsWith(route)) return send(address, options);
+  window.hangs = true;
+  return new Promise((_, fail) => options.signal?.addEventListener("abort", fail));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -346,3 +352,93 @@ def test_an_index_with_no_terminology(page, tmp_path):
     with serving("--facets", tmp_path / "index") as server:
         visit(page, server, "tag=a")
         assert hits(page) == ["b", "c"]
+
+
+@pytest.mark.parametrize("target", ["#hits > :nth-child(2) .link", "#map .hit:nth-child(3)"])
+def test_a_double_click_opens_one_document(page, server, target):
+    visit(page, server, "tag=gout/insulin")
+    second = hits(page)[1]
+    # The pause lets the next hits arrive, so that another lies under the pointer.
+    mouse(page).click(page.find(target)).pause(0.25).click().perform()
+    assert opened(page) == second
+    page.driver.back()
+    page.until(lambda: opened(page) == "gout/insulin")
+
+
+def test_a_double_click_does_not_undo_same_but_zooms_twice(page, server):
+    visit(page, server, "tag=gout/insulin")
+    width = map_width(page)
+    mouse(page).double_click(page.find("#zoom-in")).perform()
+    assert map_width(page) == pytest.approx(1.6**2 * width, rel=0.02)
+    mouse(page).double_click(control(page, "Same: drug")).perform()
+    assert address(page)["w.drug"] == "1"
+
+
+@pytest.mark.parametrize("route", ["nearest", "map"])
+def test_a_hanging_request_blocks_no_later_search(page, server, route):
+    visit(page, server, "text=asthma")
+    page.driver.execute_script(HANG_ONCE, route)
+    page.type("#text", "insulin")
+    page.until(lambda: page.driver.execute_script("return window.hangs"))
+    page.type("#text", "arthritis")
+    settle(page)
+    assert hits(page)[0].startswith("arthritis")
+    assert page.texts("#message, #failure:not([hidden])") == [""]
+
+
+def test_back_forward_and_reload_keep_each_views_zoom(page, server):
+    def returns_to(tag, seen):
+        page.until(lambda: opened(page) == tag and dots(page) == seen)
+
+    visit(page, server, "tag=gout/insulin")
+    page.find("#zoom-in").click()
+    page.find("#map").send_keys(Keys.LEFT)
+    first, other = dots(page), hits(page)[0]
+    page.find("#hits .link").click()
+    assert opened(page) == other
+    assert page.texts("#map.zoomed") == []
+    page.find("#map").send_keys("+++")
+    second = dots(page)
+    page.until(lambda: page.driver.execute_script("return history.state.camera?.zoom > 4"))
+    page.driver.back()
+    returns_to("gout/insulin", first)
+    page.driver.forward()
+    returns_to(other, second)
+    page.driver.refresh()
+    returns_to(other, second)
+
+
+def test_back_returns_to_the_hit_that_was_opened(page, server):
+    visit(page, server, "tag=gout/insulin")
+    link = page.find("#hits > :last-child .link")
+    page.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", link)
+    link.click()
+    settle(page)
+    page.driver.back()
+    page.until(lambda: opened(page) == "gout/insulin")
+    assert page.driver.execute_script(IS_ON_SCREEN, "#hits > :last-child .link")
+
+
+def test_choosing_a_facet_keeps_same_and_different(page, server):
+    visit(page, server, "tag=gout/insulin&w.disease=1&w.drug=-1")
+    before = hits(page)
+    for facet in ("", "drug"):
+        page.choose("#facet", facet)
+        settle(page)
+        assert (len(page.texts("[aria-pressed=true]")), hits(page)) == (2, before)
+    page.shows("#map-title", "drug")
+    assert "rank by drug alone" in page.find("#overruled").text
+    page.find("#reset").click()
+    settle(page)
+    assert "insulin" in hits(page)[0]
+
+
+def test_the_note_on_guessed_facets_names_those_asked_for(page, many_facets):
+    visit(page, many_facets, "tag=ab")
+    page.find("#more").click()
+    control(page, "Same: type q").click()
+    page.shows("#guessed", "no concept of type q, so")
+    control(page, "Different: type r").click()
+    page.shows("#guessed", "names no type r")
+    visit(page, many_facets, "tag=ab&" + "&".join(f"w.type+{x}=1" for x in "cdefg"))
+    assert all(f"type {x}" in page.texts("#guessed")[0] for x in "cdefg")

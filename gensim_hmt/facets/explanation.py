@@ -7,13 +7,14 @@ import numpy as np
 
 from gensim_hmt.common.arrays import Floats
 from gensim_hmt.facets.analysis.graph import Graph
+from gensim_hmt.facets.analysis.highlights import MatchKind, Span
 from gensim_hmt.facets.comparing import Comparison
 from gensim_hmt.facets.documents import Tag
 from gensim_hmt.facets.index import DocumentIndex, Rules
+from gensim_hmt.facets.passages import Passages
 from gensim_hmt.facets.weights import Weights
 from gensim_hmt.text.mentions import Token
 
-Span = tuple[int, int]
 Mentioned = dict[int, list[Span]]
 
 _N_PRINTED = 5
@@ -44,10 +45,25 @@ class ConceptMatch:
 
 
 @dataclass(frozen=True)
+class KeywordMatch:
+    """A keyword, with its places in the raw text of the query and of the document.
+
+    `kind` is "word" (or pair of Chinese characters), "character", "concept" for any of its
+    synonyms, or "narrower" for the concepts below it.
+    """
+
+    keyword: str
+    kind: MatchKind
+    first_spans: tuple[Span, ...]
+    second_spans: tuple[Span, ...]
+
+
+@dataclass(frozen=True)
 class FacetShare:
     """`share` is `weight * cosine`. `is_estimated` tells which of the two have no mention.
 
-    In the keywords' share, `cosine` is BM25 over the best's, and `keywords` are the matches.
+    In the keywords' share, `cosine` is BM25 over the best's, `keywords` are those that matched,
+    and `matches` tells where.
     """
 
     facet: str
@@ -58,6 +74,7 @@ class FacetShare:
     shared: tuple[ConceptMatch, ...]
     related: tuple[ConceptMatch, ...]
     keywords: tuple[str, ...] | None = None
+    matches: tuple[KeywordMatch, ...] = ()
 
     def __str__(self) -> str:
         measure = "cosine" if self.keywords is None else "match"
@@ -128,6 +145,21 @@ def match_concepts(
     )
 
 
+def match_keywords(
+    index: DocumentIndex, comparison: Comparison, text: str, tokens: list[Token]
+) -> tuple[KeywordMatch, ...]:
+    """In a document's `text`, the weightiest first."""
+    passages = Passages(index, comparison)
+    keywords = passages.highlighter.keywords
+    spans: defaultdict[tuple[int, MatchKind], list[Span]] = defaultdict(list)
+    for match in passages.highlighter.find(text, tokens):
+        spans[match.keyword, match.kind].append((match.start, match.end))
+    return tuple(
+        KeywordMatch(keywords[n].name, kind, (*keywords[n].spans,), (*spans[n, kind],))
+        for n, kind in sorted(spans, key=lambda pair: (-passages.worths[pair[0]], pair))
+    )
+
+
 def explain(
     index: DocumentIndex, comparison: Comparison, row: int, weights: Weights
 ) -> DocumentExplanation:
@@ -144,16 +176,16 @@ def explain(
     for part, share in found.items():
         name, weight, value = indexer.parts[part], share.weight.item(), share.values.item()
         shared = related = tuple[ConceptMatch, ...]()
-        keywords = None
+        keywords, matches = None, tuple[KeywordMatch, ...]()
         if part < len(indexer.facets):
             a, b = _among(in_first, members[part]), _among(in_second, members[part])
             shared, related = match_concepts(a, b, graph, rarity, index.rules)
         else:
             keywords = comparison.keywords_in(row)
+            matches = match_keywords(index, comparison, index.text(row), both[1])
         is_estimated = name in estimated[0], name in estimated[1]
-        shares.append(
-            FacetShare(name, weight, value, weight * value, is_estimated, shared, related, keywords)
-        )
+        reasons = shared, related, keywords, matches
+        shares.append(FacetShare(name, weight, value, weight * value, is_estimated, *reasons))
     shares.sort(key=lambda share: -abs(share.share))
     tags = index.store.tags
     similarity = sum(share.share for share in shares)

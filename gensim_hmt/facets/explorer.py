@@ -1,10 +1,8 @@
 """An index as the explorer's page needs it: hits with shares, marked texts and a map."""
 
-import threading
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby, islice
-from typing import Any, NamedTuple
+from itertools import islice
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
@@ -12,93 +10,31 @@ from sklearn.utils.extmath import randomized_svd
 from gensim_hmt.common.arrays import Floats, Positions
 from gensim_hmt.common.checks import label_among
 from gensim_hmt.common.errors import InputError
-from gensim_hmt.common.sparse import SparseRows
+from gensim_hmt.facets.analysis.highlights import Keyword, Match, Span
 from gensim_hmt.facets.analysis.keywords import concept_keys
-from gensim_hmt.facets.analysis.reading import ANOTHERS, DENIED, content_words, spelled_out
 from gensim_hmt.facets.comparing import Comparison
 from gensim_hmt.facets.documents import as_text
 from gensim_hmt.facets.encoded import EncodedDocuments
-from gensim_hmt.facets.indexer import Indexer
+from gensim_hmt.facets.marking import MarkedText, View, in_query, list_keywords
 from gensim_hmt.facets.model import FacetDoc2Vec, index_of
+from gensim_hmt.facets.passages import MAX_SECTION, Passages, cut_before, opening, sections_of
 from gensim_hmt.facets.weights import Weights
+from gensim_hmt.text.mentions import Token
 
-View = dict[str, Any]
 Query = tuple[int | None, str]  # a document's row, or else free text
 
-MAX_SHOWN = 5000  # characters of a text
+MAX_SHOWN = 5000  # characters of a text in one answer
 MAX_MAPPED = 2000
 _N_HITS, _N_CHOICES, _TITLE = 10, 20, 90
-
-
-class _Piece(NamedTuple):
-    before: str  # the text since the last piece
-    own: str
-    words: str  # as the index reads it
-    term: str
-    types: list[str]
-
-
-class MarkedText:
-    """A text cut into the pieces that the page marks: mentions, denials and attention.
-
-    An abbreviation is several tokens in one place, and they become one piece.
-    """
-
-    def __init__(self, indexer: Indexer, text: str) -> None:
-        tokens, scores = indexer.attend(text)
-        kb = indexer.encoder.graph.kb
-        stop_words = indexer.encoder.vocabulary.stop_word_set
-        self._pieces: list[_Piece] = []
-        self._denied: list[int] = []
-        self._anothers: list[int] = []
-        firsts, done = [], 0
-        for (start, end), group in groupby(enumerate(tokens), lambda pair: pair[1][:2]):
-            places, same = zip(*group, strict=True)
-            terms = [term for token in same for term in token.terms]
-            words = " ".join(
-                word
-                for token in same
-                for word in content_words(token.words, bool(token.terms), stop_words)[-1:]
-            )
-            if same[0].words[0].startswith(DENIED):
-                self._denied.append(len(self._pieces))
-            elif same[0].words[0].startswith(ANOTHERS):
-                self._anothers.append(len(self._pieces))
-            start = max(start, done)
-            self._pieces.append(
-                _Piece(
-                    text[done:start],
-                    text[start:end],
-                    spelled_out(words),
-                    terms[0] if terms else "",
-                    sorted({name for term in terms for name in kb.types_of(term)}),
-                )
-            )
-            firsts.append(places[0])
-            done = max(end, done)
-        self._rest = text[done:]
-        self._scores = np.add.reduceat(scores, firsts) if firsts else scores  # pieces x facets
-
-    def view(self, stress: Floats) -> View:
-        """Each piece ends with its attention, in which the facets count by their `stress`."""
-        attention = self._scores @ stress
-        weights = (attention / (attention.max(initial=0) or 1)).tolist()
-        pairs = zip(self._pieces, weights, strict=True)
-        return {
-            "tokens": [[*piece, round(weight, 2)] for piece, weight in pairs],
-            "rest": self._rest,
-            "denied": self._denied,  # places in `tokens`
-            "other_person": self._anothers,
-        }
+_PASSAGE = 360  # columns
 
 
 class Explorer:
-    """Tags travel as text, which is how an address holds them."""
+    """Tags travel as text, which is how an address holds them. No search waits for another."""
 
     def __init__(self, docs: FacetDoc2Vec) -> None:
         self._docs = docs
         self._index = index_of(docs)
-        self._lock = threading.Lock()
         store = self._index.store
         self._tags = list(map(str, store.tags))
         self._row_of = {self._tags[row]: row for row in store.live_rows.tolist()}
@@ -114,7 +50,8 @@ class Explorer:
         self._weights = docs.weights
         # A slider changes none of these.
         self._comparison = lru_cache(4)(self._compare)
-        self._marked = lru_cache(256)(self._mark)
+        self._passages = lru_cache(4)(self._find_passages)
+        self._marked = lru_cache(64)(self._mark)
         self._plane = lru_cache(64)(self._fit_plane)
         self._first = self._tags[self._mapped[0]]
         self._first_view = self._search(self._first, "", None)  # every visit starts with it
@@ -145,6 +82,28 @@ class Explorer:
             return self._first_view
         return self._search(tag, text, weights)
 
+    def read_on(self, tag: str, text: str, weights: Weights, hit: str, start: int) -> View:
+        """Part of a search's `hit`, or else of its query, from `start`. The view tells its end."""
+        query = self._query(tag, text)
+        comparison = self._comparison(query)
+        whole = self._index.text(self._row(hit)) if hit else comparison.text
+        if not 0 <= start < len(whole):
+            raise InputError(f"start must be below the text's length, {len(whole)}, not {start}.")
+        own = comparison.weights(weights)
+        section, span = _part_from(whole, start)
+        matches: list[Match] = []
+        keywords: list[Keyword] = []
+        if own[-1]:
+            passages = self._passages(query)
+            keywords = passages.highlighter.keywords
+            if hit:
+                matches = passages.matches(whole, section)
+            else:
+                rows = [row for row, _ in comparison.best(weights, _N_HITS)]
+                in_hits = [each for row in rows for each in passages.best(row, _PASSAGE).matches]
+                matches = in_query(in_hits, keywords)
+        return self._view(whole, section, span, own, matches, keywords)
+
     def map(self, facet: str, tag: str, text: str, hits: Sequence[str]) -> View:
         """A sample of the collection, the query and `hits`, on a facet's two main axes."""
         name = label_among("facet", facet, self._docs.facets) if facet else None
@@ -153,11 +112,7 @@ class Explorer:
         def place(rows: EncodedDocuments) -> list[list[float]]:
             return ((self._index.vectors(rows, name) - mean) @ axes.T).tolist()
 
-        query = None
-        if tag or text:
-            comparison = self._comparison(self._query(tag, text))
-            with self._lock:
-                query = comparison.query
+        query = self._comparison(self._query(tag, text)).query if tag or text else None
         return {
             "points": [
                 [self._tags[row], self._title(row), *xy]
@@ -168,11 +123,10 @@ class Explorer:
         }
 
     def _search(self, tag: str, text: str, weights: Weights) -> View:
-        index, n_facets = self._index, len(self._docs.facets)
-        comparison = self._comparison(self._query(tag, text))
+        index, query = self._index, self._query(tag, text)
+        comparison = self._comparison(query)
         best = comparison.best(weights, _N_HITS)
         own = comparison.weights(weights)
-        stress = abs(own[:n_facets])
         rows = np.array([row for row, _ in best], np.intp)
         shares = np.zeros((len(rows), len(own)))
         if best:
@@ -180,13 +134,33 @@ class Explorer:
                 shares[:, part] = share.weight * share.values
         theirs = self._take(rows).masses
         shared = self._shared_concepts(comparison, rows)
-        hits = [
-            self._passage(self._tags[row], index.text(row), theirs.take(np.array([rank])), stress)
-            | {"similarity": score, "shares": shares[rank].tolist(), "shared": shared[rank]}
-            for rank, (row, score) in enumerate(best)
-        ]
+        # A typed query chooses the passage even where its keywords do not count, and go unmarked.
+        passages = self._passages(query) if own[-1] or not tag else None
+        keywords = passages.highlighter.keywords if passages else []
+        hits, in_hits = [], []
+        for rank, (row, score) in enumerate(best):
+            whole = index.text(row)
+            passage = passages.best(row, _PASSAGE) if passages else opening(whole, _PASSAGE)
+            matches = passage.matches if own[-1] else []
+            in_hits += matches
+            span = passage.start, passage.end
+            facts = {
+                "tag": self._tags[row],
+                "title": self._title(row),
+                "similarity": score,
+                "shares": shares[rank].tolist(),
+                "shared": shared[rank],
+                "estimated": list(index.estimated_facets(theirs.take(np.array([rank])))),
+                "keywords": list_keywords(matches, passages, whole) if passages else [],
+            }
+            hits.append(facts | self._view(whole, passage.section, span, own, matches, keywords))
+        section, span = _part_from(comparison.text, 0)
+        asked = self._view(
+            comparison.text, section, span, own, in_query(in_hits, keywords), keywords
+        )
+        estimated = list(index.estimated_facets(comparison.masses))
         return {
-            "query": self._passage(tag, comparison.text, comparison.masses, stress),
+            "query": asked | {"tag": tag, "estimated": estimated},
             "hits": hits,
             "weights": own.tolist(),
             "default_weights": (comparison.weights(None) if weights else own).tolist(),
@@ -210,10 +184,15 @@ class Explorer:
         return (self._row(tag), "") if tag else (None, as_text(text))
 
     def _compare(self, query: Query) -> Comparison:
-        comparison = Comparison(self._index, query[1], query[0])
-        with self._lock:
-            _ = comparison.tokenized
-        return comparison
+        return Comparison(self._index, query[1], query[0])
+
+    def _find_passages(self, query: Query) -> Passages:
+        return Passages(self._index, self._comparison(query), self._tokens)
+
+    def _tokens(self, text: str) -> list[Token]:
+        if len(text) > MAX_SECTION:  # a query, which is too long to keep
+            return self._index.indexer.reader.read([text])[0]
+        return self._marked(text).tokens
 
     def _fit_plane(self, facet: str | None) -> tuple[Floats, Floats, Floats]:
         vectors = self._index.vectors(self._take(self._mapped), facet)
@@ -223,16 +202,24 @@ class Explorer:
         return mean, axes, (vectors - mean) @ axes.T
 
     def _mark(self, text: str) -> MarkedText:
-        with self._lock:
-            return MarkedText(self._index.indexer, text)
+        return MarkedText(self._index.indexer, text)
 
-    def _passage(self, tag: str, text: str, masses: SparseRows, stress: Floats) -> View:
-        shown = text[:MAX_SHOWN]
-        return self._marked(shown).view(stress) | {
-            "tag": tag,
-            "n_hidden": len(text) - len(shown),
-            "estimated": list(self._index.estimated_facets(masses)),
-        }
+    def _view(
+        self,
+        text: str,
+        section: Span,
+        span: Span,
+        weights: Floats,
+        matches: list[Match],
+        keywords: list[Keyword],
+    ) -> View:
+        """Of `span`. All of its section is read, since a denial's cue may lie outside the span."""
+        offset = section[0]
+        moved = (Match(m.start - offset, m.end - offset, m.keyword, m.kind) for m in matches)
+        marked = self._marked(text[slice(*section)])
+        view = marked.view((span[0] - offset, span[1] - offset), abs(weights[:-1]), moved, keywords)
+        places = {"start": view["start"] + offset, "end": view["end"] + offset}
+        return view | places | {"length": len(text)}
 
     def _shared_concepts(self, comparison: Comparison, rows: Positions) -> list[list[View]]:
         """For each row, the concepts that both it and the query affirm, the rarest first."""
@@ -248,3 +235,11 @@ class Explorer:
             return {"concept": graph.id_of(node), "name": graph.names[node], "types": own_types}
 
         return [list(map(concept, nodes[is_shared].tolist())) for is_shared in are_shared]
+
+
+def _part_from(text: str, start: int) -> tuple[Span, Span]:
+    """The section that `start` is in, and as much of it as one answer shows."""
+    section = next(each for each in sections_of(text) if start < each[1] or each[1] == len(text))
+    if section[1] - start <= MAX_SHOWN:
+        return section, (start, section[1])
+    return section, (start, cut_before(text, start + MAX_SHOWN, _PASSAGE))

@@ -24,6 +24,12 @@ def explore_routes(explorer: Explorer) -> Blueprint:
         query = field("tag", str, ""), field("text", str, "")
         return explorer.nearest(*query, field("weights", dict, {}) or None)
 
+    @routes.post("/text")
+    def text() -> Any:
+        query = field("tag", str, ""), field("text", str, "")
+        weights = field("weights", dict, {}) or None
+        return explorer.read_on(*query, weights, field("hit", str, ""), field("start", int, 0))
+
     @routes.post("/map")
     def map_() -> Any:
         texts = field("facet", str, ""), field("tag", str, ""), field("text", str, "")

@@ -1,4 +1,4 @@
-// The explorer's view, as the address holds it after the #.
+// The explorer's view, as the address holds it after the #, and its steps in the history.
 
 const DEFAULTS = { tag: "", text: "", facet: "", mark: "entity", form: "raw" };
 const WEIGHT = "w.";
@@ -18,3 +18,29 @@ export function addressOf(view) {
   const weights = counted.length ? counted : [...view.weights].slice(0, 1);
   return `#${new URLSearchParams([...fields, ...weights.map(([name, weight]) => [WEIGHT + name, weight])])}`;
 }
+
+// What Back restores besides the address: the map's `camera` and how far the page was `scrolled`.
+// Browsers limit how often a step of the history may be rewritten, so that waits for a pause.
+const PAUSE = 100; // milliseconds
+let writing = null;
+export let step = history.state ?? {};
+
+export function noteInStep(changes) {
+  step = { ...step, ...changes };
+  clearTimeout(writing);
+  writing = setTimeout(() => history.replaceState(step, ""), PAUSE);
+}
+
+export function pushStep(address, next) {
+  clearTimeout(writing);
+  history.replaceState(step, "");
+  step = next;
+  history.pushState(step, "", address);
+}
+
+// The browser would scroll before the hits are there.
+history.scrollRestoration = "manual";
+addEventListener("popstate", () => {
+  clearTimeout(writing);
+  step = history.state ?? {};
+});

@@ -47,6 +47,14 @@ export class Camera {
     return this.#travelled > SLOP;
   }
 
+  get position() {
+    return { centre: this.#centre, zoom: this.zoom };
+  }
+
+  set position({ centre, zoom }) {
+    this.#moveTo(centre, zoom);
+  }
+
   get middle() {
     return this.size.map((length) => length / 2);
   }

@@ -26,14 +26,14 @@ export function clearError() {
   if (byId("message").classList.contains("error")) say("");
 }
 
-export async function send(path, body) {
+export async function send(path, body, signal) {
   const type = body instanceof Blob ? "application/octet-stream" : "application/json";
   const options = body && {
     method: "POST",
     headers: { "Content-Type": type },
     body: body instanceof Blob ? body : JSON.stringify(body),
   };
-  const response = await fetch(`/api/${path}`, options).catch(() => {
+  const response = await fetch(`/api/${path}`, { ...options, signal }).catch(() => {
     throw new Error("The server does not answer.");
   });
   if (response.ok) return response;
@@ -41,7 +41,7 @@ export async function send(path, body) {
   throw Object.assign(new Error(answer.error), { status: response.status });
 }
 
-export const ask = async (path, body) => (await send(path, body)).json();
+export const ask = async (path, body, signal) => (await send(path, body, signal)).json();
 
 // Has the browser save a response that is an attachment, and returns its name.
 export async function save(response) {
@@ -71,6 +71,31 @@ export function latest(work) {
       await work().catch((error) => say(error.message, true));
     }
     isBusy = false;
+  };
+}
+
+const PATIENCE = 300; // milliseconds
+
+// As `latest`, for work that only reads: a run that keeps a newer one waiting is given up.
+// `work` gets the signal of that, for its requests.
+export function newest(work) {
+  let running = null;
+  let isStale = false;
+
+  async function run() {
+    const own = { stopper: new AbortController(), started: performance.now() };
+    [running, isStale] = [own, false];
+    const { signal } = own.stopper;
+    await work(signal).catch((error) => signal.aborted || say(error.message, true));
+    running = null;
+    if (isStale) run();
+  }
+
+  return () => {
+    if (!running) return void run();
+    const { stopper, started } = running;
+    if (!isStale) setTimeout(() => stopper.abort(), started + PATIENCE - performance.now());
+    isStale = true;
   };
 }
 

@@ -33,16 +33,18 @@ function nearest(things, key, point, reach) {
   return best;
 }
 
-// `open` gets the tag of the document that the user chose.
-export function documentMap(open) {
+// `open` gets the tag of the document that the user chose, and `onMove` the camera's position.
+export function documentMap(open, onMove) {
   const node = byId("map");
   const layers = Array.from({ length: N_LAYERS }, () => svg("path", { class: "dots" }));
   const [leaders, ring, markerLayer] = [svg("path", { class: "leaders" }), svg("circle", { class: "ring" }), svg("g")];
   node.append(...layers, leaders, markerLayer, ring);
-  const camera = new Camera(node, draw);
+  const camera = new Camera(node, () => {
+    draw();
+    onMove(camera.position);
+  });
   // Each has a `place`, its `point` on the screen, and a `caption`. A marker sits at its `seat`.
   let [dots, markers] = [[], []];
-  let subject = null;
 
   // What the pointer rings is what a click opens. A near miss of a marker never reaches a dot.
   const targetAt = (point) => nearest(markers, "seat", point, MARKER_REACH) ?? nearest([...markers, ...dots], "point", point, DOT_REACH);
@@ -121,15 +123,15 @@ export function documentMap(open) {
 
   return {
     clearMarkers: () => setMarkers([]),
-    // `answer` is the route's, for these `hits`. The zoom lasts as long as `about` is the same.
-    show(answer, hits, about) {
+    // `answer` is the route's, for these `hits`. With no `position`, all of the map is in view.
+    show(answer, hits, position) {
       const own = answer.query ? [answer.query] : [];
       const ranges = bounds([...answer.points.map((point) => point.slice(2)), ...answer.hits, ...own]);
       const fitted = (xy) => ranges.map(([low, high], axis) => (high > low ? (xy[axis] - low) / (high - low) : 0.5));
       dots = answer.points.map(([tag, title, ...xy]) => ({ tag, caption: `${tag}: ${title}`, place: fitted(xy) }));
       setMarkers([...own.map((xy) => queryMarker(fitted(xy))), ...answer.hits.map((xy, index) => hitMarker(fitted(xy), hits[index], index + 1))]);
-      if (about !== subject) camera.reset();
-      subject = about;
+      if (position) camera.position = position;
+      else camera.reset();
     },
   };
 }

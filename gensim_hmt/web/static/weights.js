@@ -1,11 +1,13 @@
 // The weights' panel: for each facet, and the keywords, a slider with "Same" and "Different".
 import { byId, el, signed } from "./common.js";
-import { chip } from "./passages.js";
+import { LEAST_SHOWN, partChip } from "./passages.js";
 
-// At −0.5, the text and the keywords often outweigh "Different".
 const PRESETS = { Same: 1, Different: -1 };
+const PRESET_TITLES = {
+  Same: (name) => `Prefer documents with the query's ${name}`,
+  Different: (name) => `Prefer documents that name ${name}, but none of the query's`,
+};
 const [N_OWN, N_HEAVIEST] = [4, 3]; // how many of each are in sight before "Show all"
-const LEAST_SHOWN = 0.005;
 
 // A facet that counts a little must not look as if it did not count.
 const spelled = (weight) => (weight && Math.abs(weight) < LEAST_SHOWN ? (weight < 0 ? ">−0.01" : "<0.01") : signed(weight));
@@ -34,7 +36,7 @@ function makeSlider(name, weightsAt, preview, commit) {
 }
 
 // `preview` gets the weights by name while a slider moves, and `commit` when it rests.
-export function weightsPanel(parts, nTypes, { preview, commit }) {
+export function weightsPanel({ parts, nTypes, keywordsPlace }, { preview, commit }) {
   const places = [...parts.keys()];
   let [weights, defaults, own] = [parts.map(() => 0), parts.map(() => 0), []];
   let inSight = new Set();
@@ -54,10 +56,10 @@ export function weightsPanel(parts, nTypes, { preview, commit }) {
     const slider = makeSlider(name, (weight) => withWeight(place, weight), preview, commit);
     const output = el("output", { class: "number", "aria-live": "off" });
     const buttons = Object.entries(place < nTypes ? PRESETS : {}).map(([label, weight]) => el("button", {
-      value: weight, "aria-label": `${label}: ${name}`,
+      value: weight, "aria-label": `${label}: ${name}`, title: PRESET_TITLES[label](name),
       onclick: () => commit(withWeight(place, weights[place] === weight ? defaults[place] : weight)),
     }, label));
-    const node = el("li", {}, chip(place, place < nTypes), el("span", { class: "name" }, name), el("span", { class: "presets" }, buttons), slider, output);
+    const node = el("li", {}, partChip(place, { nTypes, keywordsPlace }), el("span", { class: "name" }, name), el("span", { class: "presets" }, buttons), slider, output);
     return { node, slider, output, buttons };
   }
 
@@ -84,7 +86,7 @@ export function weightsPanel(parts, nTypes, { preview, commit }) {
     const [first, general] = [heaviestFirst(own), places.slice(nTypes)];
     const order = [...new Set([...first, ...general, ...heaviestFirst(places)])];
     const areFew = nTypes <= N_OWN + 1;
-    const chosen = places.filter((place) => Object.values(PRESETS).includes(weights[place]));
+    const chosen = places.filter((place) => weights[place] < 0 || weights[place] === PRESETS.Same);
     inSight = new Set(areFew ? places : [...first.slice(0, N_OWN), ...general, ...chosen]);
     const focused = document.activeElement;
     byId("sliders").append(...order.map((place) => rows[place].node));
