@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gensim_hmt import FacetDoc2Vec
 
 _SNIPPET = 70
+_PASSAGE = 100  # columns
 
 index_argument = click.argument("index_file", metavar="INDEX", type=console.EXISTING_FILE)
 weight_option = click.option(
@@ -108,8 +109,9 @@ def search(
     topn: int,
     as_json: bool,
 ) -> None:
-    """List the documents that are most like QUERY."""
-    from gensim_hmt.facets.model import text_of
+    """List the documents that are most like QUERY, each with the passage that matched."""
+    from gensim_hmt.facets.model import index_of, text_of
+    from gensim_hmt.facets.passages import excerpts
     from gensim_hmt.service.models import Service, tag_for
     from gensim_hmt.service.queries import SearchQuery
 
@@ -131,6 +133,7 @@ def search(
     if hits and (names := among_weighted(lacking)):
         console.note(f"The query mentions no concept of {', '.join(names)}, so that is estimated.")
     found: list[dict[str, Any]] = []
+    passages = {} if is_tag else excerpts(index_of(docs), query, dict(hits), _PASSAGE)
     for tag, score in hits:
         estimated = among_weighted(docs.estimated_facets(tag))
         explanation = explain_hit(tag, weights) if with_reasons else None
@@ -138,11 +141,13 @@ def search(
         found.append({"tag": tag, "similarity": score, "text": text})
         if (tags := docs.tags_of(tag)) != (tag,):
             found[-1]["tags"] = list(tags)
+        found[-1] |= {"passage": passages[tag]} if passages else {}
         found[-1] |= {"estimated": estimated} if estimated else {}
         found[-1] |= {"facets": asdict(explanation)["facets"]} if explanation else {}
         if not as_json:
             mark = f"  (estimated: {', '.join(estimated)})" if estimated else ""
-            console.print_ranking([(f"{tag}  {snippet(text)}{mark}", score)])
+            shown = passages[tag] if passages else snippet(text)
+            console.print_ranking([(f"{tag}  {shown}{mark}", score)])
             if explanation:
                 console.print_lines(indent(str(explanation).partition("\n")[2], " " * 8))
     if as_json:
