@@ -1,5 +1,6 @@
 """The kernel that encodes documents and queries, against its twin."""
 
+import re
 from functools import cache
 
 import facet_twin
@@ -16,7 +17,9 @@ from gensim_hmt.common.sparse import SparseRows
 from gensim_hmt.facets import indexer as indexing
 from gensim_hmt.facets._features import Counter, Encoder
 from gensim_hmt.facets.analysis.graph import graph_of
+from gensim_hmt.facets.analysis.vocabulary import vector_key
 from gensim_hmt.facets.model import index_of
+from gensim_hmt.text.mentions import stem_words
 
 SIGNS = [(f"sign{letter}", f"sign{letter}", f"type{letter}", "") for letter in "abcde"]
 AMBIGUOUS = [("cold", "chill", "disease", "lung"), ("cold", "cooling", "drug", "")]
@@ -110,3 +113,8 @@ def test_an_index_repeats_whatever_the_number_of_threads(monkeypatch):
         monkeypatch.setattr(indexing, "count_workers", lambda _, workers=workers: workers)
         vectors.append(FacetDoc2Vec(collection, kb=KB, vector_size=16).dv.vectors)
     assert np.array_equal(*vectors)
+
+
+@given(st.text("aeoursiS'_- 1é头頭", max_size=20) | st.sampled_from(["Tumours_of-Crohn's", "a__b"]))
+def test_a_vectors_key_is_its_stemmed_words(key):
+    assert vector_key(key) == stem_words(re.sub("[ -]", "_", key).lower())

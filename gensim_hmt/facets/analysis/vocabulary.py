@@ -10,18 +10,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from gensim_hmt.common.arrays import Floats, Ints, Positions, whiten
+from gensim_hmt.common.arrays import Floats, Ints, Positions, whitening
+from gensim_hmt.common.blocks import blocks
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.sparse import SparseRows
+from gensim_hmt.common.thrift import thrifty
 from gensim_hmt.facets.analysis.reading import CountedDocuments, TokenizedDocuments
 from gensim_hmt.terms.compact import CompactRows
 from gensim_hmt.text.mentions import stem_words
 
 MAX_WORD_VECTORS = 500_000
-_WHITENING = 0.75
+_WHITENING, _N_FREQUENT = 0.75, 30_000
+_ROWS_AT_ONCE = 2048
 _PRIOR_TOKENS = 120_000
 _ROOT_LENGTH = 5
-_JOINS = re.compile("[ -]")
 _UNIT = re.compile("[\u3400-\u9fff]|[^\\W_\u3400-\u9fff]+")
 
 
@@ -33,6 +35,7 @@ class WordVectors:
     vectors: Floats
 
     @classmethod
+    @thrifty()
     def of(cls, wv: Any) -> Self:
         from gensim.models import KeyedVectors, Word2Vec
 
@@ -44,10 +47,13 @@ class WordVectors:
         rows: dict[str, int] = {}
         for row, key in enumerate(wv.index_to_key[:MAX_WORD_VECTORS]):
             rows.setdefault(vector_key(str(key)), row)
-        vectors = wv.vectors[list(rows.values())]
+        vectors = np.asarray(wv.vectors[list(rows.values())], np.float32)
         if not rows or not np.isfinite(vectors).all():
             raise InputError("word_vectors is empty or holds NaN or infinity. Train it again.")
-        return cls(list(rows), whiten(vectors, vectors[:30_000], _WHITENING))
+        whitened = whitening(vectors[:_N_FREQUENT], _WHITENING)
+        for block in blocks(len(vectors), _ROWS_AT_ONCE):
+            vectors[block] = whitened(vectors[block])
+        return cls(list(rows), vectors)
 
 
 @dataclass(frozen=True)
@@ -144,7 +150,10 @@ def _roots(words: list[str]) -> Ints:
 
 def vector_key(key: str) -> str:
     """The word under which the vector of `key` is kept."""
-    return stem_words(_JOINS.sub("_", key).lower())
+    joined = key.replace(" ", "_").replace("-", "_").lower()
+    if joined.isascii() and "'" not in joined:  # a shortcut, for the same result
+        return "_".join(map(stem_words, joined.split("_")))
+    return stem_words(joined)
 
 
 def inverse_frequency(counts: SparseRows, n_prior: float = 0, prior: Any = 0) -> Floats:

@@ -1,11 +1,15 @@
 """P(facet | word), so that words outside the terminology count toward the right facet."""
 
 import re
+from collections import defaultdict
 from functools import lru_cache
+from itertools import chain, count, repeat
 
 import numpy as np
 
-from gensim_hmt.common.arrays import Floats, is_filled
+from gensim_hmt.common.arrays import Floats
+from gensim_hmt.common.blocks import blocks
+from gensim_hmt.common.lists import Lists
 from gensim_hmt.common.sparse import SparseRows
 from gensim_hmt.facets.analysis.graph import Graph
 from gensim_hmt.facets.analysis.reading import CountedDocuments
@@ -17,6 +21,7 @@ _BY_LINKS = 0.3
 _BY_VECTORS = 0.5  # of the rest
 _SOFTNESS = 0.5
 _LEAST = 0.01
+_ROWS_AT_ONCE = 2048
 
 
 def facet_affinities(
@@ -40,44 +45,56 @@ def _unit_facets(graph: Graph) -> tuple[dict[str, int], Floats]:
     """For each word or Han character, the facets of the nodes whose terms hold it."""
     spellings = [" ".join(concept.terms) for concept in graph.kb.concepts.values()]
     spellings += list(graph.names)[graph.n_concepts :]
-    stem_of = lru_cache(None)(stem)
-    number: dict[str, int] = {}
-    rows = []
-    for spelled in spellings:
-        units = dict.fromkeys(map(stem_of, dict.fromkeys(_UNIT.findall(spelled.lower()))))
-        rows.append([number.setdefault(unit, len(number)) for unit in units])
-    votes = (SparseRows.counts(rows, len(number) + 1).transposed() @ graph.shares).toarray()
-    return number, votes / (votes.sum(axis=1, keepdims=True) + np.float32(0.5))
+    # Terms repeat their words, so each distinct one is cut and stemmed once.
+    word_number: defaultdict[str, int] = defaultdict(count().__next__)
+    words = Lists.of(map(word_number.__getitem__, each.lower().split()) for each in spellings)
+    number: defaultdict[str, int] = defaultdict(count().__next__)
+    units = Lists.of([number[stem(unit)] for unit in _units(word)] for word in word_number)
+    held = SparseRows.of(words, len(word_number)) @ SparseRows.of(units, len(number) + 1)
+    votes = (SparseRows.of(held.columns, held.n_columns).transposed() @ graph.shares).toarray()
+    return dict(number), votes / (votes.sum(axis=1, keepdims=True) + np.float32(0.5))
+
+
+def _units(word: str) -> list[str]:
+    return [word] if word.isascii() and word.isalpha() else _UNIT.findall(word)
 
 
 def _by_spelling(graph: Graph, vocabulary: Vocabulary) -> Floats:
     number, shares = _unit_facets(graph)
-    rows = ([number.get(u, len(number)) for u in _UNIT.findall(w)] for w in vocabulary.words)
-    units = SparseRows.counts(rows, len(shares))
-    return units.scale_rows(1 / np.maximum(units.sums(), 1)).dot(shares)
+    of_words, unknown = list(map(_units, vocabulary.words)), repeat(len(number))
+    columns = np.fromiter(map(number.get, chain.from_iterable(of_words), unknown), np.int32)
+    sizes = np.fromiter(map(len, of_words), np.int64)
+    units = SparseRows.of(Lists.of_sizes(columns, sizes), len(shares))
+    return units.scale_rows(1 / np.maximum(sizes, 1)).dot(shares)
 
 
 def _by_vectors(graph: Graph, vocabulary: Vocabulary) -> Floats | None:
     """Linear discriminant analysis of the typed terms' vectors, if enough of them have one."""
-    vectors, row_of = vocabulary.vectors, vocabulary.rows.get
-    has_vector = is_filled(vectors)
-    found = {
-        row: term
-        for term in (graph.kb if vectors.size else ())
-        if (row := row_of(term.lower().replace(" ", "_"))) is not None and has_vector[row]
-    }
-    nodes = SparseRows.counts((graph.nodes_of([term]) for term in found.values()), len(graph))
+    vectors, row_of = vocabulary.compact, vocabulary.rows.get
+    if not vocabulary.n_vectors:
+        return None
+    keys = [term.lower().replace(" ", "_") for term in graph.kb]
+    row_of_term = np.fromiter(map(row_of, keys, repeat(-1)), np.intp)
+    has_vector = vectors.scales > 0
+    terms = np.flatnonzero((row_of_term >= 0) & has_vector[row_of_term])
+    rows, firsts = np.unique(row_of_term[terms], return_index=True)
+    nodes = SparseRows.of(graph.nodes_of_term.take(terms[firsts]), len(graph))
     labels = (nodes @ graph.shares).toarray()
     sizes = labels.sum(axis=0)
     # With one or two facets, every word would be taken for one of them.
     if sizes.sum() < 200 or (sizes >= 10).sum() < 3:
         return None
-    examples = vectors[list(found)]
+    examples = vectors[rows]
     means = labels.T @ examples / (sizes[:, None] + 1)
-    scatter = np.atleast_2d(np.cov((examples - labels @ means).T))
+    examples -= labels @ means
+    examples -= examples.mean(axis=0)
+    scatter = (examples.T @ examples).astype(np.float64) / (len(examples) - 1)
     scatter += 0.1 * np.trace(scatter) / len(scatter) * np.eye(len(scatter))
     weights = np.linalg.solve(scatter, means.T).astype(np.float32)
     bias = np.log(sizes + 1e-3) - (means.T * weights).sum(axis=0) / 2
-    logits = _SOFTNESS * (vectors @ weights + bias)
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True) * has_vector[:, None]
+    chances = np.zeros((len(vectors), len(sizes)), np.float32)
+    for block in blocks(vocabulary.n_vectors, _ROWS_AT_ONCE):
+        logits = _SOFTNESS * (vectors[block] @ weights + bias)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        chances[block] = odds / odds.sum(axis=1, keepdims=True) * has_vector[block, None]
+    return chances

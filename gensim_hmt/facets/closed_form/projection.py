@@ -7,13 +7,15 @@ from typing import Self
 import numpy as np
 
 from gensim_hmt.common.arrays import Floats, Positions
+from gensim_hmt.common.blocks import blocks
 from gensim_hmt.common.sparse import SparseRows
 from gensim_hmt.terms.compact import CompactRows
 
 _MAX_COLUMNS = 60_000
 _MANY_ROWS = 5000  # among so many, a column of only one row is not worth its room
-_POWER_STEPS = 4
+_POWER_STEPS = 2  # more leave the scores as they are
 _SPARE = 16
+_ROWS_AT_ONCE = 1024
 _SHIFT = 3e-7  # for each column, which outweighs the rounding of float32
 
 
@@ -68,7 +70,13 @@ def _axes_by_rows(
 
     values, left = _eigenvectors(times_gram, len(dense), size, rng)
     left /= np.sqrt(values)
-    return np.vstack([by_column.dot(left), dense.T @ left])
+    # In blocks, so that the axes are not in memory twice.
+    axes = np.empty((len(by_column) + dense.shape[1], left.shape[1]), np.float32)
+    sparse_axes, dense_axes = np.split(axes, [len(by_column)])
+    for rows in blocks(len(by_column), _ROWS_AT_ONCE):
+        sparse_axes[rows] = by_column.part(rows).dot(left)
+    dense_axes[:] = dense.T @ left
+    return axes
 
 
 def _axes_by_columns(
@@ -110,9 +118,14 @@ def _leading(symmetric: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarra
 
 def _orthonormal(matrix: Floats) -> Floats:
     """As QR would give, several times quicker for a tall matrix."""
-    exact = matrix.astype(np.float64)
-    values, turn = _leading(exact.T @ exact, 1e-11)
-    return (exact @ (turn / np.sqrt(values))).astype(np.float32)
+    parts = [matrix[rows] for rows in blocks(len(matrix), _ROWS_AT_ONCE)]
+    gram = np.zeros((matrix.shape[1], matrix.shape[1]))
+    for part in parts:
+        exact = part.astype(np.float64)
+        gram += exact.T @ exact
+    values, turn = _leading(gram, 1e-11)
+    turn /= np.sqrt(values)
+    return np.vstack([(part @ turn).astype(np.float32) for part in parts])
 
 
 def _spread_apart(matrix: Floats) -> Floats:
