@@ -85,7 +85,7 @@ class Indexer:
         graph = graph_of(tokenizer.kb)
         rng = np.random.default_rng(settings.seed)
         is_paper = settings.encoder == "paper"
-        reader = DocumentReader(tokenizer, None if is_paper else CUES)
+        reader = DocumentReader.of(tokenizer, None if is_paper else CUES, texts)
         tokenized = _read(texts, reader, graph, STOP_WORDS, progress)
         if not any(tokenized.words):
             raise InputError("The documents hold no words, apart from numbers and stop words.")
@@ -249,7 +249,8 @@ def _read(
     progress: bool,
 ) -> TokenizedDocuments:
     parts = reader.read_numbered(texts, progress)
-    return TokenizedDocuments.of(parts, graph, stop_words)
+    with rare_collections():
+        return TokenizedDocuments.of(parts, graph, stop_words)
 
 
 def _unused(name: str, taken: Container[str]) -> str:

@@ -29,7 +29,7 @@ from gensim_hmt.facets.tags import Tag
 from gensim_hmt.facets.weights import Weights, check_scheme
 from gensim_hmt.knowledge.base import KnowledgeBase, Terminology, as_knowledge_base
 from gensim_hmt.terms.pretrained import PretrainedEncoder
-from gensim_hmt.text.mentions import Mention
+from gensim_hmt.text.mentions import DocumentMention
 from gensim_hmt.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -281,8 +281,8 @@ class FacetDoc2Vec(OpensOlderPickles):
         """`estimated_facets` for a query."""
         return self._index.estimated_facets(self._query(text).masses)
 
-    def mentions(self, tag: Tag) -> list[Mention]:
-        return self._index.indexer.tokenizer.mentions(self._index.text(self._row(tag)))
+    def mentions(self, tag: Tag) -> list[DocumentMention]:
+        return self._index.indexer.reader.mentions(self._index.text(self._row(tag)))
 
     def attention(self, tag: Tag, facet: str) -> list[tuple[int, int, float]]:
         """(start, end, weight) for each token that counts in `facet`. The weights sum to 1."""

@@ -23,11 +23,17 @@ from gensim_hmt.facets.store import Batch, DocumentStore, PackedTexts
 from gensim_hmt.facets.tags import OtherTags
 from gensim_hmt.facets.weights import Weightings
 from gensim_hmt.knowledge.storage import read_kb, write_kb
+from gensim_hmt.linking.annotate.unfitted import UnfittedAnnotator
 from gensim_hmt.terms.compact import COMPACT_ROWS
 from gensim_hmt.terms.storage import open_pretrained
 from gensim_hmt.text.matching.phrasebook import replacing_lists
 from gensim_hmt.text.negation import CUES
-from gensim_hmt.text.tokenizer import mention_parts, restore_tokenizer, tokenizer_settings
+from gensim_hmt.text.tokenizer import (
+    mention_parts,
+    mention_trie,
+    restore_tokenizer,
+    tokenizer_settings,
+)
 
 FORMAT = Format("facet index", 5)
 
@@ -161,6 +167,7 @@ def take_apart(index: DocumentIndex) -> Parts:
         **_POSTINGS.write("postings", batch.postings),
         **_KEYWORD_RULES.write("keywords", indexer.keyword_rules),
         "cues": indexer.reader.cues,
+        **indexer.reader.annotator.to_parts("annotator"),
         "pretrained/name": pretrained and pretrained.name,
         "pretrained/share": indexer.pretrained_share,
         **({"pretrained/witness": pretrained.witness} if pretrained else {}),
@@ -184,7 +191,8 @@ def put_together(parts: Parts, moved_to: PathLike | None = None) -> DocumentInde
     indexer = Indexer(
         tokenizer,
         DocumentReader(
-            tokenizer, None if is_paper else replacing_lists("cues", CUES, dict(parts["cues"]))
+            UnfittedAnnotator.from_parts("annotator", parts, graph.kb, mention_trie(tokenizer)),
+            None if is_paper else replacing_lists("cues", CUES, dict(parts["cues"])),
         ),
         (_read_paper if is_paper else _read_closed)(parts, graph, vocabulary),
         encoded.layout,

@@ -146,13 +146,6 @@ def read_phrase_linker(parts: Parts, encoder: PathLike | None, workers: int) -> 
 
 def _write_concepts(index: ConceptIndex) -> Parts:
     catalogue, choices, pooled = index.catalogue, index.choices, index.pooled
-    of_concepts = {
-        "ids": catalogue.ids,
-        "terms": catalogue.terms,
-        "parents": catalogue.parents,
-        "hashes": catalogue.hashes,
-        "is_category": catalogue.is_category,
-    }
     of_tokens = {
         "of_strings": index.texts.tokens,
         "of_concepts": pooled.tokens,
@@ -167,7 +160,7 @@ def _write_concepts(index: ConceptIndex) -> Parts:
         **write_index(index.engine),
         **index.texts.trie.to_parts("trie"),
         "examples/phrases": list(index.texts.table.terms[len(catalogue.kb) :]),
-        **in_folder("concepts", of_concepts),
+        **catalogue.to_parts("concepts"),
         **COMPACT_ROWS.write("concepts/centres", index.centres),
         **_write_choices("choices", choices),
         **in_folder("tokens", of_tokens),
@@ -209,7 +202,7 @@ def _read_lent(parts: Parts, n_concepts: int) -> Lent:
 
 
 def _read_concepts(parts: Parts, pretrained: PretrainedEncoder | None) -> ConceptIndex:
-    catalogue = _read_catalogue(parts)
+    catalogue = Catalogue.from_parts("concepts", parts, read_kb(parts))
     phrases = Folder(parts, "examples").strings("phrases", None)
     engine = read_index(parts, [*catalogue.kb.terms, *phrases], pretrained)
     choices = _read_choices(parts, "choices", catalogue, len(phrases))
@@ -255,21 +248,6 @@ def _read_checks(parts: Parts, folder: str) -> Checks:
     n_phrases = whole_number("phrases", saved["phrases"], int(n_given.any()))
     saved.require("right", (n_right <= n_given).all())
     return Checks(n_phrases, n_given, n_right)
-
-
-def _read_catalogue(parts: Parts) -> Catalogue:
-    kb, saved = read_kb(parts), Folder(parts, "concepts")
-    ids = saved.strings("ids", None)
-    terms = saved.lists("terms", len(ids), len(kb))
-    saved.require("terms", terms.sizes.all())
-    return Catalogue(
-        kb,
-        ids,
-        terms,
-        saved.lists("parents", len(ids), len(ids)),
-        saved.array("hashes", np.int32, len(ids)),
-        saved.array("is_category", bool, len(ids)),
-    )
 
 
 def _read_pooled(saved: Folder, n_concepts: int) -> PooledTokens:

@@ -19,17 +19,17 @@ from gensim_hmt.text._tries import roll
 from gensim_hmt.text._units import StringStore, cut_units
 from gensim_hmt.text.abbreviations import Definition, find_chinese_definitions, find_definitions
 from gensim_hmt.text.memo import Memo
-from gensim_hmt.text.offsets import Normalized
-from gensim_hmt.text.respelling import all_american
+from gensim_hmt.text.offsets import normalize_changing
+from gensim_hmt.text.respelling import all_american, simplified
 from gensim_hmt.text.spelling import (
     HAN_GRADES,
     HAN_NUMERALS,
     SMALL_NUMERALS,
-    as_searched,
     is_plain_word,
     stem,
     unit_pieces,
     units_of,
+    without_possessives,
 )
 from gensim_hmt.text.stopwords import STOP_WORDS
 from gensim_hmt.text.units import PAUSE_SIGNATURE, STOP_SIGNATURE, STOPS, CutText, is_han
@@ -183,13 +183,14 @@ class Analysis:
 
     def __init__(self, raws: Sequence[str]) -> None:
         self.raws = raws
-        self._normalized = list(map(Normalized, raws))
-        texts = [each.text for each in self._normalized]
-        self.text = _BETWEEN_TEXTS.join([*map(as_searched, texts), ""])
+        self._normalized, texts = normalize_changing(raws), list(raws)
+        for number, normalized in self._normalized.items():
+            texts[number] = simplified(normalized.text)
+        self.text = without_possessives(_BETWEEN_TEXTS.join([*texts, ""]))
         lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-        stops = np.cumsum(lengths + len(_BETWEEN_TEXTS)) - len(_BETWEEN_TEXTS)
-        self.offsets: Offsets = stops - lengths
-        self.starts, self.ends, self.bounds = cut_units(self.text, self.offsets, stops)
+        self._stops = (lengths + len(_BETWEEN_TEXTS)).cumsum() - len(_BETWEEN_TEXTS)
+        self.offsets: Offsets = self._stops - lengths
+        self.starts, self.ends, self.bounds = cut_units(self.text, self.offsets, self._stops)
         self.table = _current_table()
         self.ids = self.table.number(self.text, self.starts, self.ends)
         self.traits: NDArray[np.uint16] = self.table.traits.take(self.ids)
@@ -212,14 +213,18 @@ class Analysis:
     @cached_property
     def definitions(self) -> list[Definition]:
         """Of short forms, with offsets in `text`."""
+        if not any(bracket in self.text for bracket in "([【"):
+            return []
         chinese = find_chinese_definitions(self.text) if self.has_han else ()
         return [*chinese, *find_definitions(self.text)]
 
     @cached_property
     def seams(self) -> Offsets:
         """The units that start a line which was joined to the one before, perhaps wrongly."""
-        texts = zip(self.offsets.tolist(), self._normalized, strict=True)
-        return self.starts.searchsorted([start + n for start, text in texts for n in text.seams])
+        texts = self._normalized.items()
+        return self.starts.searchsorted(
+            [self.offsets.item(number) + seam for number, text in texts for seam in text.seams]
+        )
 
     def owners_of(self, firsts: NDArray[np.integer]) -> NDArray[np.intp]:
         """The text that holds each of these units. The end counts as part of the last."""
@@ -231,7 +236,7 @@ class Analysis:
     def cut(self, number: int) -> CutText:
         """One text with its units as strings, and with offsets of its own."""
         units, offset = slice(*self.bounds[number : number + 2]), int(self.offsets[number])
-        text = self.text[offset : offset + len(self._normalized[number].text)]
+        text = self.text[offset : self._stops[number]]
         starts, ends = ((side[units] - offset).tolist() for side in (self.starts, self.ends))
         return CutText(text, list(map(text.__getitem__, map(slice, starts, ends))), starts, ends)
 
@@ -256,7 +261,9 @@ class Analysis:
 
     @cached_property
     def _is_shifted(self) -> NDArray[np.bool_]:
-        return np.array([each.is_shifted for each in self._normalized], bool)
+        found = np.zeros(len(self), bool)
+        found[[number for number, text in self._normalized.items() if text.is_shifted]] = True
+        return found
 
     def raw_spans(self, number: int, offsets: Sequence[Sequence[int]]) -> tuple[Offsets, Offsets]:
         """The units that overlap each (start, end) of one raw text. There may be none."""

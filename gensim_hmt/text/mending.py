@@ -118,7 +118,7 @@ _LONG = 200  # characters, from which one search for all is quicker than one for
 
 
 @cache
-def _any_within_a_line() -> re.Pattern[str]:
+def any_within_a_line() -> re.Pattern[str]:
     return re.compile("|".join(mend.clue for mend in _WITHIN_A_LINE), re.VERBOSE)
 
 
@@ -126,7 +126,7 @@ def mends_for(text: str) -> tuple[Mend, ...]:
     """Those that normalised `text` may need, in order."""
     if "\n" in text:
         return _ALL
-    if len(text) > _LONG and not _any_within_a_line().search(text):
+    if len(text) > _LONG and not any_within_a_line().search(text):
         return ()
     if _has_sign(text):
         return _WITHIN_A_LINE

@@ -36,6 +36,13 @@ class Mention:
     terms: tuple[str, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class DocumentMention(Mention):
+    """A mention in an indexed document, with what the document says of it."""
+
+    status: Status
+
+
 class Token(NamedTuple):
     start: int
     end: int
@@ -55,14 +62,13 @@ def stem_words(text: str) -> str:
 WORD_STEMS = Memo(lambda word: word.lower() if word.lower() in STOP_WORDS else stem_words(word))
 
 
-class Found(NamedTuple):
+class _Found(NamedTuple):
     """The mentions that are written out, which do not overlap and are in order."""
 
     analysis: Analysis
     spans: Spans
     terms: list[tuple[str, ...]]
     glossary: Glossary
-    word_starts: np.ndarray
 
     def within_long_forms(self, firsts: np.ndarray) -> Iterator[tuple[int, int]]:
         """For each short form, the range of the tokens that its long form is in.
@@ -88,7 +94,7 @@ class MentionReader:
 
     def mentions(self, raws: Sequence[str]) -> list[list[Mention]]:
         """A defined abbreviation gives the mentions in its long form, all in its place."""
-        found = self.find(raws)
+        found = self._find(raws)
         analysis, uses = found.analysis, found.glossary.uses
         is_written = found.spans.n_marked(~uses.covered(len(analysis.ids))) > 0
         placed = [(*span, n) for n, span in enumerate(found.spans.pairs()) if is_written[n]]
@@ -106,7 +112,7 @@ class MentionReader:
             results[owner].append(Mention(start, end, raws[owner][start:end], found.terms[each[2]]))
         return results
 
-    def find(self, raws: Sequence[str]) -> Found:
+    def _find(self, raws: Sequence[str]) -> _Found:
         """Where terms overlap, the leftmost wins, and then the longest."""
         analysis = Analysis(raws)
         matches = self.matcher.find(analysis)
@@ -116,4 +122,4 @@ class MentionReader:
         spans, terms = matches.spans.take(kept), self.matcher.terms.terms
         named = [tuple(map(terms.__getitem__, each.rows)) for each in matches.spellings]
         own = list(map(named.__getitem__, matches.numbers[kept].tolist()))
-        return Found(analysis, spans, own, Glossary(analysis, spans), matches.word_starts)
+        return _Found(analysis, spans, own, Glossary(analysis, spans))

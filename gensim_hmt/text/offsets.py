@@ -4,17 +4,25 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
+import numpy as np
+
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.text.markup import MARKUP, may_hold_markup, shown_in
 from gensim_hmt.text.memo import Memo
-from gensim_hmt.text.mending import PERHAPS_WRAPPED, Change, mends_for
+from gensim_hmt.text.mending import PERHAPS_WRAPPED, Change, any_within_a_line, mends_for
 
 # A character that may change, with the accents and voicing marks that compose with it. A soft
 # hyphen takes its line break along.
 _CLUSTER = re.compile(
     "\u00ad(?:\r?\n)?|(?s:.)[\u0300-\u036f\u3099\u309a\uff9e\uff9f]+|[^\0-\x7f\u4e00-\u9fff]"
 )
+# Most text has neither, and these two are then far quicker.
+_has_clusters = re.compile("[\u00ad\u0300-\u036f\u3099\u309a\uff9e\uff9f]").search
+_CHARACTER = re.compile("[^\0-\x7f\u4e00-\u9fff]")
 _NORMAL_FORMS = Memo(normalize)
+_MARKUP_CLUE = re.compile("[&\x1b>]")
+_APART = "\n" * 4  # which a mend takes for the start or the end of a text
+_MANY = 16
 
 
 class Normalized:
@@ -32,7 +40,8 @@ class Normalized:
         if may_hold_markup(raw):
             self._rewrite(MARKUP, shown_in(raw))
         if not self.text.isascii():
-            self._rewrite(_CLUSTER, lambda found: _NORMAL_FORMS[found[0]])
+            pattern = _CLUSTER if _has_clusters(self.text) else _CHARACTER
+            self._rewrite(pattern, lambda found: _NORMAL_FORMS[found[0]])
         for mend in mends_for(self.text):
             if mend.sign in self.text and mend.pattern.search(self.text):
                 self._rewrite(mend.pattern, mend.change)
@@ -54,6 +63,22 @@ class Normalized:
         for step in self._shifts:
             start, end = step.raw_span(start, end)
         return start, end
+
+
+def normalize_changing(raws: Sequence[str]) -> dict[int, Normalized]:
+    """By their numbers, those of `raws` that may change. The others are found all at once."""
+    if len(raws) < _MANY:
+        return dict(enumerate(map(Normalized, raws)))
+    plain = [raw if raw.isascii() and "\n" not in raw else "&" for raw in raws]
+    ends = np.cumsum(np.fromiter(map(len, plain), np.int64, len(plain)) + len(_APART))
+    text = _APART.join(plain)
+    clues = [
+        found.start()
+        for pattern in (_MARKUP_CLUE, any_within_a_line())
+        for found in pattern.finditer(text)
+    ]
+    numbers = np.unique(ends.searchsorted(clues, "right")).tolist()
+    return {number: Normalized(raws[number]) for number in numbers}
 
 
 class _Rewritten:

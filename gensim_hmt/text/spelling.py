@@ -55,8 +55,11 @@ def units_of(phrase: str) -> list[str]:
 
 def as_searched(text: str) -> str:
     """Normalised text in simplified characters, with its offsets unchanged."""
-    text = simplified(text)
-    # The apostrophe of "Graves' disease" is no pause.
+    return without_possessives(simplified(text))
+
+
+def without_possessives(text: str) -> str:
+    """The apostrophe of "Graves' disease" is no pause."""
     return text.replace("s' ", "s  ") if "'" in text else text
 
 

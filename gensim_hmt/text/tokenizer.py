@@ -289,6 +289,10 @@ def mention_reader(tokenizer: Tokenizer) -> MentionReader:
     return tokenizer._reader
 
 
+def mention_trie(tokenizer: Tokenizer) -> TermTrie:
+    return tokenizer._reader.matcher.terms
+
+
 def tokenizer_settings(tokenizer: Tokenizer) -> dict[str, Any]:
     """What decides the tokens, apart from the terminology."""
     return {"rules": tokenizer._rules, "segmenter": describe_segmenter()}
@@ -301,7 +305,7 @@ def key_parts(tokenizer: Tokenizer) -> Parts:
 
 def mention_parts(tokenizer: Tokenizer) -> Parts:
     """With these, it finds mentions without reading the terms."""
-    return tokenizer._reader.matcher.terms.to_parts("trie")
+    return mention_trie(tokenizer).to_parts("trie")
 
 
 def restore_tokenizer(parts: Parts, kb: KnowledgeBase | None) -> Tokenizer:

@@ -44,11 +44,12 @@ class TokenizedDocuments:
             renumbered = np.fromiter(map(number.__getitem__, kinds), np.int32, len(kinds))
             sequences.append(Lists(renumbered.take(sequence.items), sequence.starts))
         tokens = sequences[0] if len(sequences) == 1 else Lists.joined([Lists.empty(0), *sequences])
-        nodes = SparseRows.counts((graph.nodes_of(terms) for _, terms in number), len(graph))
+        named = [sorted(graph.nodes_of(terms)) if terms else () for _, terms in number]
+        shares = np.array([1 / len(nodes) for nodes in named for _ in nodes], np.float32)
         return cls(
             SparseRows.of(tokens, len(number)),
             [content_words(words, bool(terms), stop_words) for words, terms in number],
-            nodes.scale_rows(1 / np.maximum(nodes.sizes, 1)),
+            SparseRows.of(Lists.of(named), len(graph), shares),
             [words for words, _ in number],
         )
 
@@ -103,10 +104,14 @@ def stressing_the_start(
 def content_words(
     words: tuple[str, ...], is_mention: bool, stop_words: Container[str]
 ) -> list[str]:
-    kept = [word for word in words if word not in stop_words and any(map(str.isalpha, word))]
+    kept = [word for word in words if word not in stop_words and _has_letter(word)]
     if is_mention and (len(words) > 1 or not kept):
         kept.append(phrase_key(words))
     return kept
+
+
+def _has_letter(word: str) -> bool:
+    return word.isalpha() or any(map(str.isalpha, word))
 
 
 def spelled_out(words: str) -> str:

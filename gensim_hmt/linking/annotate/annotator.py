@@ -14,6 +14,7 @@ from gensim_hmt.common.records import records_of
 from gensim_hmt.linking.annotate.context import Context, is_contested
 from gensim_hmt.linking.annotate.detecting import Detector, SpanModel
 from gensim_hmt.linking.annotate.edges import widened
+from gensim_hmt.linking.annotate.modifiers import find_modifiers
 from gensim_hmt.linking.annotate.reading import Candidates, Phrase, Reading
 from gensim_hmt.linking.annotate.rewording.bags import BagIndex
 from gensim_hmt.linking.annotate.rewording.finder import LEAST_PROPOSED, RewordingFinder
@@ -168,7 +169,9 @@ class Annotator:
 
     @cached_property
     def _screen(self) -> Screen:
-        return Screen(self.linker.ranker, self.examples)
+        ranker = self.linker.ranker
+        is_modifier = find_modifiers(self.linker.catalogue, ranker.branches)
+        return Screen(ranker.index.exact, ranker.doubt, ranker.branches, self.examples, is_modifier)
 
     @cached_property
     def assertions(self) -> Assertions:
@@ -229,10 +232,7 @@ class Annotator:
             asked = None if branch is None else branch.ranker.index.is_allowed
             concepts, chances = self._screen.apply(reading, candidates, (concepts, chances), asked)
         likely = np.flatnonzero((concepts >= 0) & (chances >= candidates.least))
-        # Of those that overlap, the likeliest to be a mention stays, and then the longest.
-        firsts, stops = candidates.spans.take(likely)
-        lengths = reading.analysis.ends[stops - 1] - reading.analysis.starts[firsts]
-        order = likely[np.lexsort((firsts, -lengths, -candidates.chances[likely]))]
+        order = candidates.best_first(reading.analysis, likely)
         every = Mentions(candidates.spans, concepts, chances)
         return every.take(candidates.spans.disjoint(order)), every.take(order)
 

@@ -28,7 +28,7 @@ def find_modifiers(catalogue: Catalogue, branches: Branches) -> NDArray[np.bool_
     """
     has_children = branches.children.sizes > 0
     roots = np.flatnonzero((branches.parents.sizes == 0) & has_children).tolist()
-    found = _of_modifier_types(catalogue)
+    found = of_modifier_types(catalogue)
     if tops := _tops(roots, branches):
         names = map(catalogue.kb.terms.__getitem__, catalogue.name_rows.tolist())
         is_qualifier = np.array([name.partition(" (")[0].lower() in QUALIFIERS for name in names])
@@ -60,7 +60,7 @@ def _holds_qualifiers(top: int, branches: Branches, is_qualifier: NDArray[np.boo
     return bool(np.count_nonzero(leaves) >= max(_LEAST_QUALIFIERS, _LEAST_SHARE * len(leaves)))
 
 
-def _of_modifier_types(catalogue: Catalogue) -> NDArray[np.bool_]:
+def of_modifier_types(catalogue: Catalogue) -> NDArray[np.bool_]:
     types = set(filter(_names_modifiers, catalogue.kb.types))
     if not types:
         return np.zeros(len(catalogue), bool)

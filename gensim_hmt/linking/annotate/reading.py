@@ -53,6 +53,12 @@ class Candidates(NamedTuple):
         spans, *others = zip(*parts, strict=True)
         return cls(Spans.joined(spans), *map(np.concatenate, others))
 
+    def best_first(self, analysis: Analysis, chosen: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Of those that overlap, the likeliest to be a mention stays, and then the longest."""
+        firsts, stops = self.spans.take(chosen)
+        lengths = analysis.ends[stops - 1] - analysis.starts[firsts]
+        return chosen[np.lexsort((firsts, -lengths, -self.chances[chosen]))]
+
 
 class Reading:
     """Call `define` before asking for phrases."""
@@ -65,29 +71,39 @@ class Reading:
         self._are_given = False
         # One for each spelling, and then any others that are asked for.
         self.phrases: list[Phrase] = [(each.text, each.term) for each in matches.spellings]
-        guessed = np.flatnonzero(matches.levels == GUESSED)
+        (guessed,) = (matches.levels == GUESSED).nonzero()
+        if not len(guessed):
+            return
         numbers, shown = np.unique(matches.numbers[guessed], return_index=True)
         for number, span in zip(
             numbers.tolist(), matches.spans.take(guessed[shown]).pairs(), strict=True
         ):
             self.phrases[number] = self.phrases[number][0], self._without_fillers(*span, True)
 
-    def define(self, mentions: Spans) -> None:
+    def define(self, mentions: Spans | None = None) -> None:
         """Any of `mentions`, or of the terms, may be a long form."""
-        self.glossary = Glossary(self.analysis, Spans.joined([mentions, self.terms]))
+        spans = self.terms if mentions is None else Spans.joined([mentions, self.terms])
+        self.glossary = Glossary(self.analysis, spans)
 
     def matched(self, least_guessed: float, seeks_conditions: bool = False) -> Candidates:
         """The candidates where no documents taught what a mention is."""
-        self.define(Spans.of([]))
+        self.define()
         matches, glossary = self.matches, self.glossary
-        spans, is_kept = matches.spans, matches.is_whole
+        spans, is_kept = matches.spans, self.written()
         least = least_guessed * (matches.levels == GUESSED)
         if not len(glossary.uses.firsts):
             return Candidates.of(spans.take(is_kept), matches.numbers[is_kept], least[is_kept])
-        is_kept = is_kept & (spans.n_marked(~glossary.uses.covered(len(self.analysis.ids))) > 0)
         written = spans.take(is_kept)
         found = Candidates.of(written, self.phrases_of(written), least[is_kept])
         return Candidates.joined([found, *self._defined(least_guessed, seeks_conditions)])
+
+    def written(self) -> NDArray[np.bool_]:
+        """For each match, whether it is whole and more than a short form that its text defines."""
+        matches, uses = self.matches, self.glossary.uses
+        if not len(uses.firsts):
+            return matches.is_whole
+        is_outside = ~uses.covered(len(self.analysis.ids))
+        return matches.is_whole & (matches.spans.n_marked(is_outside) > 0)
 
     def _defined(self, least_guessed: float, seeks_conditions: bool) -> Iterator[Candidates]:
         """The long forms, and the uses of their short ones."""
@@ -161,7 +177,7 @@ class Reading:
         return numbers
 
     def statuses(
-        self, spans: Spans, reader: StatusReader, is_sure: np.ndarray
+        self, spans: Spans, reader: StatusReader, is_sure: np.ndarray | bool = True
     ) -> NDArray[np.object_]:
         """A span that the user gave is the finding itself, unless its concept `is_sure`."""
         is_linked = is_sure if self._are_given else True

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -19,9 +19,10 @@ from gensim_hmt.linking.annotate.acronyms import (
     read_around,
     weight_of_others,
 )
-from gensim_hmt.linking.annotate.modifiers import find_modifiers
 from gensim_hmt.linking.annotate.reading import Candidates, Reading
-from gensim_hmt.linking.phrases.ranking import Hit, Ranker
+from gensim_hmt.linking.phrases.branches import Branches
+from gensim_hmt.linking.phrases.exact import ExactMatches
+from gensim_hmt.linking.phrases.ranking import Hit, exact_hits
 from gensim_hmt.text.matching.qualifiers import is_generic
 from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.spelling import stems_of
@@ -31,7 +32,7 @@ _PLAIN, _GENERIC, _ACRONYM, _MOLECULE = range(4)
 _MAX_TERMS, _MAX_MEANINGS = 20, 8
 _N_SAMPLED = 300
 _LEAST_CONDITIONS = 0.3  # well below half, since many an illness has no telling word
-_SURE, _MAX_ACRONYM = 0.6, 4
+SURE, _MAX_ACRONYM = 0.6, 4
 # An acronym's neighbours are this many mentions on each side. Their say halves with each so many
 # units of distance, and with each sentence.
 _N_NEIGHBOURS, _HALVING = 6, 25
@@ -40,7 +41,7 @@ _N_NEIGHBOURS, _HALVING = 6, 25
 _IF_NAMED, _IF_KIN, _IF_LISTED = 5.0, 3.0, 2.5
 # How much more kinship counts between an acronym's meanings than for its being a mention.
 _KIN_CHOOSES = 2.5
-_LEAST_ACRONYM = 0.4
+LEAST_ACRONYM = 0.4
 _DOUBTED = -0.5  # log odds below which an acronym says nothing about its neighbours
 _SENTENCE_END = re.compile(r"\. |[。\n]")
 _is_joint = re.compile(r" ?(?:[,、/&+和及]|,? ?(?:and|or)(?: an?)?) ?", re.IGNORECASE).fullmatch
@@ -55,10 +56,23 @@ class _Mention(NamedTuple):
 
 
 class Screen:
-    """For a linker with no tagger. The `taught` phrases are never too generic."""
+    """For a linker with no tagger. The `taught` phrases are never too generic.
 
-    def __init__(self, ranker: Ranker, taught: Collection[str]) -> None:
-        self._ranker, self._catalogue, self._taught = ranker, ranker.index.catalogue, taught
+    `doubt` is a `Ranker`'s, and `is_modifier` marks the concepts that name nothing alone.
+    """
+
+    def __init__(
+        self,
+        exact: ExactMatches,
+        doubt: float,
+        branches: Branches,
+        taught: Collection[str],
+        is_modifier: NDArray[np.bool_],
+    ) -> None:
+        self._exact, self._doubt, self._branches = exact, doubt, branches
+        self._catalogue, self._taught = exact.catalogue, taught
+        self._is_modifier = np.append(is_modifier, False)  # for -1
+        self._refuses = lru_cache(2**16)(self._refuses_phrase)
         self._kinds = Memo(self._kind_of)
         self._meanings = Memo(self._meanings_of)
         self._other_weights = Memo(self._weight_of_others)
@@ -74,24 +88,30 @@ class Screen:
         candidates: Candidates,
         linked: tuple[np.ndarray, np.ndarray],
         is_allowed: NDArray[np.bool_] | None,
+        least_acronym: Callable[[int], float] = lambda n_units: LEAST_ACRONYM,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The concepts and chances of `linked`, with -1 for a candidate that is no mention.
 
         `is_allowed` marks the concepts that were asked for, which may then be modifiers.
+        `least_acronym` gives the probability that an acronym needs, from the length of its text.
         """
         concepts, chances = (each.copy() for each in linked)
-        used, numbers = np.unique(candidates.phrases, return_inverse=True)
-        texts = [reading.phrases[number][0] for number in used.tolist()]
-        kinds = np.array(self._kinds.map(texts), np.int8)[numbers]
-        is_empty = kinds == _GENERIC
+        texts = [phrase[0] for phrase in reading.phrases]
+        numbers, kinds_of_texts = candidates.phrases, self._kinds.map(texts)
         if is_allowed is None:
-            is_empty |= self._is_modifier[concepts]
+            concepts[self._is_modifier[concepts]] = -1
+        if not any(kinds_of_texts):
+            return concepts, chances
+        kinds = np.array(kinds_of_texts, np.int8)[numbers]
+        is_empty = kinds == _GENERIC
         # An enzyme is spelled much like its deficiency.
         for place in np.flatnonzero((kinds == _MOLECULE) & (concepts >= 0)).tolist():
             is_empty[place] |= self._is_condition(concepts.item(place))
         concepts[is_empty] = -1
         is_open = (kinds == _ACRONYM) & (concepts >= 0)
-        is_sure = (concepts >= 0) & (chances >= np.maximum(_SURE, candidates.least))
+        if not is_open.any():
+            return concepts, chances
+        is_sure = (concepts >= 0) & (chances >= np.maximum(SURE, candidates.least))
         analysis, (firsts, stops) = reading.analysis, candidates.spans
         owners = analysis.owners_of(firsts)
         places = np.flatnonzero((is_open | is_sure) & np.isin(owners, owners[is_open]))
@@ -101,22 +121,18 @@ class Screen:
             settled = np.where(is_sure[own], concepts[own], -1)
             phrases = map(texts.__getitem__, numbers[own].tolist())
             mentions = list(map(_Mention, *np.array([*columns, settled]).tolist(), phrases))
+            owner = owners.item(own[0])
+            least = least_acronym(analysis.bounds.item(owner + 1) - analysis.bounds.item(owner))
             for place, concept, chance in self._read(analysis.text, mentions, is_allowed):
                 chances[own[place]] = chance
-                concepts[own[place]] = concept if chance >= _LEAST_ACRONYM else -1
+                concepts[own[place]] = concept if chance >= least else -1
         return concepts, chances
 
     def refuses(
         self, phrases: list[str], concepts: np.ndarray, allows_modifiers: bool
     ) -> NDArray[np.bool_]:
         """The same for phrases that spell no term."""
-        is_refused = [
-            is_generic(phrase)
-            or is_generic(self._catalogue.name_of(concept))
-            or (phrase.isupper() and len(phrase) <= _MAX_ACRONYM)
-            or (is_molecule(phrase) and any(map(is_condition, self._terms_of(concept))))
-            for phrase, concept in zip(phrases, concepts.tolist(), strict=True)
-        ]
+        is_refused = list(map(self._refuses, phrases, concepts.tolist()))
         return np.array(is_refused, bool) | (self._is_modifier[concepts] & (not allows_modifiers))
 
     @cached_property
@@ -126,26 +142,32 @@ class Screen:
         sample = range(0, n_concepts, n_concepts // _N_SAMPLED + 1)
         return sum(map(self._is_condition, sample)) > _LEAST_CONDITIONS * len(sample)
 
-    @cached_property
-    def _is_modifier(self) -> NDArray[np.bool_]:
-        """By concept, and then false for -1."""
-        return np.append(find_modifiers(self._catalogue, self._ranker.branches), False)
+    def _refuses_phrase(self, phrase: str, concept: int) -> bool:
+        return (
+            is_generic(phrase)
+            or is_generic(self._catalogue.name_of(concept))
+            or (phrase.isupper() and len(phrase) <= _MAX_ACRONYM)
+            or (is_molecule(phrase) and self._is_condition(concept))
+        )
+
+    def _match(self, phrase: str) -> list[Hit]:
+        return exact_hits(self._exact, self._exact.rows(phrase), self._doubt)[0]
 
     def _kind_of(self, phrase: str) -> int:
         if is_generic(phrase) and phrase not in self._taught:
             return _GENERIC
-        if is_molecule(phrase) and not self._ranker.match(phrase)[0]:
+        if is_molecule(phrase) and not self._match(phrase):
             return _MOLECULE
         return _ACRONYM if is_acronym(phrase) and self._meanings[phrase] else _PLAIN
 
     def _meanings_of(self, acronym: str) -> list[tuple[Hit, Sense]]:
         """None if it is only a word in capitals, as FEVER is."""
-        hits = self._ranker.match(acronym)[0][:_MAX_MEANINGS]
+        hits = self._match(acronym)[:_MAX_MEANINGS]
         terms = self._catalogue.kb.terms
         spelled = (terms[hit.term] for hit in hits)
         if not all(is_acronym(term) or term.lower() != acronym.lower() for term in spelled):
             return []
-        if len(acronym) > 4 and acronym.isalpha() and self._ranker.index.texts.trie.is_shouting:
+        if len(acronym) > 4 and acronym.isalpha() and self._exact.trie.is_shouting:
             return []
         return [(hit, Sense.of(acronym, self._terms_of(hit.concept))) for hit in hits]
 
@@ -225,7 +247,7 @@ class Screen:
         """By the smallest branch that holds both, or by the words that their names share."""
         n_concepts = len(self._catalogue) + 1
         shared = self._lineage(one) & self._lineage(other)
-        lowest = shared.difference(*map(self._ranker.branches.parents.row, shared))
+        lowest = shared.difference(*map(self._branches.parents.row, shared))
         smallest = min(map(self._size, lowest), default=n_concepts)
         ours, theirs = self._words(one), self._words(other)
         by_words = len(ours & theirs) / max(len(ours | theirs), 1)
@@ -239,10 +261,10 @@ class Screen:
         return any(map(is_condition, self._terms_of(concept)))
 
     def _lineage_of(self, concept: int) -> set[int]:
-        return self._ranker.branches.with_ancestors([concept])
+        return self._branches.with_ancestors([concept])
 
     def _size_of(self, concept: int) -> int:
-        return int(np.count_nonzero(self._ranker.branches.with_descendants([concept])))
+        return int(np.count_nonzero(self._branches.with_descendants([concept])))
 
     def _words_of(self, concept: int) -> set[str]:
         name = next((term for term in self._terms_of(concept) if not is_acronym(term)), "")

@@ -11,9 +11,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gensim_hmt.common.archive import Parts
 from gensim_hmt.common.arrays import Ints, Positions
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.lists import Lists
+from gensim_hmt.common.parts import Folder, in_folder
 from gensim_hmt.knowledge.base import KnowledgeBase, entries_of, is_proposed
 
 logger = logging.getLogger(__name__)
@@ -35,11 +37,11 @@ class Catalogue:
     is_category: NDArray[np.bool_]  # whether a concept below it has the same name
 
     @classmethod
-    def of(cls, kb: KnowledgeBase) -> Self:
+    def of(cls, kb: KnowledgeBase, with_proposed: bool = False) -> Self:
         row_of = dict(zip(kb.terms, range(len(kb)), strict=True))
         terms = {id_: concept.terms for id_, concept in kb.concepts.items()}
         for term, concept_ids in entries_of(kb).concept_ids.items():
-            if not concept_ids and not is_proposed(kb, term):
+            if not concept_ids and (with_proposed or not is_proposed(kb, term)):
                 terms[term] = (*terms.get(term, ()), term)
         if kb and not terms:
             raise InputError(
@@ -56,6 +58,32 @@ class Catalogue:
         hashes = np.fromiter(crcs, np.uint32, len(ids)).view(np.int32)
         is_category = _find_categories(ids, rows.items[rows.starts[:-1]], parents)
         return cls(kb, ids, rows, parents, hashes, is_category)
+
+    def to_parts(self, folder: str) -> Parts:
+        """All but the terminology."""
+        saved = {
+            "ids": self.ids,
+            "terms": self.terms,
+            "parents": self.parents,
+            "hashes": self.hashes,
+            "is_category": self.is_category,
+        }
+        return in_folder(folder, saved)
+
+    @classmethod
+    def from_parts(cls, folder: str, parts: Parts, kb: KnowledgeBase) -> Self:
+        saved = Folder(parts, folder)
+        ids = saved.strings("ids", None)
+        terms = saved.lists("terms", len(ids), len(kb))
+        saved.require("terms", terms.sizes.all())
+        return cls(
+            kb,
+            ids,
+            terms,
+            saved.lists("parents", len(ids), len(ids)),
+            saved.array("hashes", np.int32, len(ids)),
+            saved.array("is_category", bool, len(ids)),
+        )
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -35,7 +35,7 @@ class ExactMatches:
         choices: Choices,
         rules: Rules,
     ) -> None:
-        self._trie, self._catalogue = trie, catalogue
+        self.trie, self.catalogue = trie, catalogue
         self._rules = rules
         self._concepts_of_term = Lists.of_pairs(terms.items, terms.owners, len(catalogue.kb))
         self._is_named = (self._concepts_of_term.sizes > 0).tolist()
@@ -67,10 +67,10 @@ class ExactMatches:
 
     def rows(self, text: str) -> list[int]:
         """Those that spell `text` most nearly. A title without its brackets comes after all."""
-        return self._choose(text, self._trie.forms_spelled_by(text))
+        return self._choose(text, self.trie.forms_spelled_by(text))
 
     def rows_of_each(self, texts: Sequence[str]) -> list[list[int]]:
-        return list(map(self._choose, texts, self._trie.forms_spelled_by_each(texts)))
+        return list(map(self._choose, texts, self.trie.forms_spelled_by_each(texts)))
 
     def _choose(self, text: str, forms: list[tuple[int, int]]) -> list[int]:
         forms = forms and [form for form in forms if self._is_known(form[1])]
@@ -82,12 +82,12 @@ class ExactMatches:
         return [
             row
             for row in titles
-            if may_spell(text, self._trie.text_of(UNBRACKETED, row, text), True)
+            if may_spell(text, self.trie.text_of(UNBRACKETED, row, text), True)
         ]
 
     def holds(self, run: str) -> bool:
         """Whether these Han characters are a term or an example."""
-        forms = self._trie.forms_at(self._trie.trie.entry(run))
+        forms = self.trie.forms_at(self.trie.trie.entry(run))
         return any(kind == OWN and self._is_known(row) for kind, row in forms)
 
     def votes(self, rows: Sequence[int], banned: Container[int] = ()) -> Votes:
@@ -95,7 +95,7 @@ class ExactMatches:
         of_terms: Votes = {}
         for row in rows:
             for concept in () if row in self._answers else self._concepts_of_term.row(row):
-                is_name = self._catalogue.name_rows.item(concept) == row
+                is_name = self.catalogue.name_rows.item(concept) == row
                 vote = self._standing.item(concept) + self._rules.name_vote * is_name
                 of_terms[concept,] = max(of_terms.get((concept,), 0), vote)
         for row in rows:
@@ -110,14 +110,14 @@ class ExactMatches:
         for row in rows:
             if row not in self._answers and concept in self._concepts_of_term.row(row):
                 return row
-        return self._catalogue.name_rows.item(concept)
+        return self.catalogue.name_rows.item(concept)
 
     def fit_doubt(self) -> float:
         """The vote for anything else that best foretells each example from all the rest."""
         won, cast, weights = [True], [1.0], [float(_TRUSTING_EXAMPLES)]
         each = self._rules.example_vote
         for row, answers in self._answers.items():
-            votes = self.votes(self.rows(self._trie.terms[row]))
+            votes = self.votes(self.rows(self.trie.terms[row]))
             for answer, vote in answers.items():
                 if (others := sum(votes.values()) - each) > 0:
                     # A term is right if its concept is one of several that the example gave.
@@ -130,7 +130,7 @@ class ExactMatches:
         return float(doubts[np.argmax(np.log(np.where(won, chances, 1 - chances)) @ weights), 0])
 
     def _nearest(self, text: str, rows: list[int]) -> list[int]:
-        texts = self._trie.terms
+        texts = self.trie.terms
         if len(rows) == 1 and texts[rows[0]].lower() == text.lower():
             return rows
         pieces = pieces_of(text)

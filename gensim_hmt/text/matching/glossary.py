@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from gensim_hmt.common.lists import Lists
 from gensim_hmt.text.analysis import PUNCTUATION, STEMS, WRITTEN, Analysis
 from gensim_hmt.text.matching.phrasebook import Phrasebook
-from gensim_hmt.text.matching.spans import Spans
+from gensim_hmt.text.matching.spans import NO_SPANS, Spans
 from gensim_hmt.text.matching.term_trie import TermTrie
 from gensim_hmt.text.matching.tries import Paths
 from gensim_hmt.text.units import is_han, split_units
@@ -22,7 +22,7 @@ class Glossary:
 
     def __init__(self, analysis: Analysis, mentions: Spans) -> None:
         self._analysis = analysis
-        self.uses = self.long_forms = Spans.of([])
+        self.uses = self.long_forms = NO_SPANS
         meanings = _meanings(analysis, mentions) if analysis.definitions else {}
         if not meanings:
             return

@@ -20,10 +20,11 @@ _may_be_verb = re.compile(r"\w{3,}(?:ed|ing)|since|over|due|last|seen|found|rema
 
 def without_joined_items(analysis: Analysis, matches: Matches) -> Matches:
     """Less the matches that take words from two items of a list."""
-    has_comma = np.array([_has_comma(each.text) is not None for each in matches.spellings], bool)
-    places = np.flatnonzero(has_comma[matches.numbers])
-    if not len(places):
+    commas = [_has_comma(each.text) is not None for each in matches.spellings]
+    if not any(commas):
         return matches
+    has_comma = np.array(commas)
+    places = np.flatnonzero(has_comma[matches.numbers])
     items = matches.spans.take(matches.is_whole & ~has_comma[matches.numbers])
     is_kept = np.ones(len(matches.numbers), bool)
     for place, span in zip(places.tolist(), matches.spans.take(places).pairs(), strict=True):

@@ -14,7 +14,7 @@ from gensim_hmt.text._units import StringStore
 from gensim_hmt.text.analysis import CLOSED, CLOSED_STEM, HAN, STEMS, Analysis
 from gensim_hmt.text.matching.closed import is_respelling
 from gensim_hmt.text.matching.keys import MAX_SHORT_HAN, is_short_han
-from gensim_hmt.text.matching.spans import Spans
+from gensim_hmt.text.matching.spans import NO_SPANS, Spans
 from gensim_hmt.text.matching.term_trie import CLOSED_START, TermTrie
 from gensim_hmt.text.matching.wording import CLOSED_UP, NO_WORDING, Wording
 from gensim_hmt.text.respelling import simplified
@@ -23,6 +23,7 @@ from gensim_hmt.text.stopwords import STOP_WORDS
 from gensim_hmt.text.units import fold, han_runs
 
 _MAX_ACRONYM = 4
+_FEW = 8  # matches, among which repeats are not worth looking for
 _MAX_REMEMBERED = 200_000
 # These may follow a whole finding, though the dictionary cuts 癫痫病史 after 病.
 _AFTER_FINDINGS = ("病", "症状")
@@ -93,15 +94,21 @@ class TermMatcher:
         steps = analysis.steps(STEMS), analysis.steps(CLOSED), analysis.steps(CLOSED_STEM)
         found = find_terms(analysis, self.terms.trie, *steps, CLOSED_START, fillers, swaps)
         firsts, stops, entries, levels, n_swaps, is_denied = found
+        word_starts = self._word_starts(analysis)
+        if not len(firsts):
+            none = np.zeros(0, bool)
+            return Matches(NO_SPANS, NO_SPANS.firsts, levels, none, none, [], fillers, word_starts)
         numbers, spellings = self._spell(analysis, Spans(firsts, stops), entries, levels)
         is_lone_word = (stops - firsts == 1) & (analysis.traits[firsts] & HAN == 0)
         has_rows = np.array([bool(each.rows) for each in spellings], bool)
-        kept = np.flatnonzero(has_rows[numbers] & ~(is_lone_word & (levels > CLOSED_UP)))
+        (kept,) = (has_rows[numbers] & ~(is_lone_word & (levels > CLOSED_UP))).nonzero()
         spans = _with_brackets(analysis, Spans(firsts, stops).take(kept), numbers[kept], spellings)
-        order = np.lexsort((is_denied[kept], n_swaps[kept], levels[kept], spans.codes))
-        order = order[np.diff(spans.codes[order], prepend=-1) > 0]
-        spans, kept = spans.take(order), kept[order]
-        word_starts = self._word_starts(analysis)
+        if len(kept) > 1:
+            codes = spans.codes
+            order = np.lexsort((is_denied[kept], n_swaps[kept], levels[kept], codes))
+            is_first = np.ones(len(order), bool)
+            is_first[1:] = codes[order[1:]] > codes[order[:-1]]
+            spans, kept = spans.take(order[is_first]), kept[order[is_first]]
         is_whole = self._are_whole(analysis, spans, levels[kept], word_starts, Spans(*fillers[:2]))
         return Matches(
             spans=spans,
@@ -118,12 +125,16 @@ class TermMatcher:
         self, analysis: Analysis, spans: Spans, entries: np.ndarray, levels: np.ndarray
     ) -> tuple[NDArray[np.intp], list[Spelling]]:
         """Case and gaps are looked at once for each distinct way of writing an entry."""
-        store = StringStore()
         starts, ends = analysis.starts[spans.firsts], analysis.ends[spans.stops - 1]
-        texts = store.number(analysis.text, starts, ends).astype(np.int64)
-        triples = texts << 33 | entries.astype(np.int64) << 2 | levels  # each as one number
-        _, shown, numbers = np.unique(triples, return_index=True, return_inverse=True)
-        written = map(store.strings.__getitem__, texts[shown].tolist())
+        if len(entries) <= _FEW:
+            shown = numbers = np.arange(len(entries))
+            written = map(analysis.text.__getitem__, map(slice, starts.tolist(), ends.tolist()))
+        else:
+            store = StringStore()
+            texts = store.number(analysis.text, starts, ends).astype(np.int64)
+            triples = texts << 33 | entries.astype(np.int64) << 2 | levels  # each as one number
+            _, shown, numbers = np.unique(triples, return_index=True, return_inverse=True)
+            written = map(store.strings.__getitem__, texts[shown].tolist())
         asked = zip(written, entries[shown].tolist(), levels[shown].tolist(), strict=True)
         # Replacing a full memo, rather than emptying it, leaves other threads theirs.
         if len(self._known) > _MAX_REMEMBERED:
@@ -166,7 +177,7 @@ class TermMatcher:
     ) -> NDArray[np.bool_]:
         """A short or loose Chinese term often occurs by chance across two words."""
         firsts, stops = spans
-        if word_starts.all():
+        if not analysis.has_han or word_starts.all():
             return np.ones(len(firsts), bool)
         bounds = np.flatnonzero(word_starts)
 
@@ -233,8 +244,8 @@ def _with_brackets(
     analysis: Analysis, spans: Spans, numbers: np.ndarray, spellings: Sequence[Spelling]
 ) -> Spans:
     """A term is found without the punctuation around it, but 氯化铁(III) needs its last bracket."""
-    is_open = np.array([bool(_BRACKETS.search(each.text)) for each in spellings], bool)
-    for place in np.flatnonzero(is_open[numbers]).tolist():
+    is_open = [bool(_BRACKETS.search(each.text)) for each in spellings]
+    for place in np.flatnonzero(np.array(is_open)[numbers]).tolist() if any(is_open) else ():
         brackets = _BRACKETS.findall(spellings[numbers[place]].text)
         start, end = analysis.starts[spans.firsts[place]], analysis.ends[spans.stops[place] - 1]
         if brackets[-1] + analysis.text[end] in ("()", "[]"):

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from gensim_hmt.text._matching import keep_disjoint
 
+_FEW = 16  # spans, for which a loop is quicker
+
 
 class Spans(NamedTuple):
     """Span i is the units from `firsts[i]` up to `stops[i]`."""
@@ -32,14 +34,15 @@ class Spans(NamedTuple):
         return list(zip(self.firsts.tolist(), self.stops.tolist(), strict=True))
 
     def take(self, chosen: Any) -> Self:
-        return type(self)(*(side[chosen].astype(np.int64, copy=False) for side in self))
+        firsts, stops = self.firsts[chosen], self.stops[chosen]
+        return type(self)(firsts.astype(np.int64, copy=False), stops.astype(np.int64, copy=False))
 
     def distinct(self) -> Self:
         return self.take(np.unique(self.codes, return_index=True)[1])
 
     def disjoint(self, order: NDArray[np.intp]) -> NDArray[np.intp]:
         """The places in `order`, without those whose span overlaps one that was kept before."""
-        return order[keep_disjoint(*self.take(order))]
+        return order if len(order) < 2 else order[keep_disjoint(*self.take(order))]
 
     def places_of(self, others: "Spans") -> NDArray[np.intp]:
         """Where each of `others` first stands among these, or -1."""
@@ -51,7 +54,11 @@ class Spans(NamedTuple):
     def covered(self, n_units: int) -> NDArray[np.bool_]:
         """For each unit, whether any of these holds it."""
         found = np.zeros(n_units, bool)
-        found[self._units()] = True
+        if len(self.firsts) > _FEW:
+            found[self._units()] = True
+            return found
+        for first, stop in self.pairs():
+            found[first:stop] = True
         return found
 
     def n_marked(self, is_marked: NDArray[np.bool_]) -> NDArray[np.int64]:
@@ -74,3 +81,6 @@ class Spans(NamedTuple):
         codes = np.append(np.sort(Spans(self.stops, self.firsts).codes), np.iinfo(np.int64).max)
         found = codes[codes.searchsorted(stops.astype(np.int64) << 32)]
         return np.where(found >> 32 == stops, found & 0xFFFFFFFF, stops)
+
+
+NO_SPANS = Spans.of([])

@@ -34,7 +34,7 @@ _MANY_PHRASES = 16
 _LEAST_TERMS_ENDED = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TermTrie:
     """A term is an entry with its own punctuation and with none, and so is each of its forms."""
 

@@ -81,6 +81,8 @@ class Wording:
 
     def swaps_in(self, analysis: Analysis) -> Swaps:
         firsts, stops, numbers = self._swapped.find_all(analysis)
+        if not len(numbers):
+            return Swaps(firsts, stops, numbers, self._steps[:0])
         places = np.arange(len(self._steps), dtype=np.int32)
         meanings = Lists(places, self._levels.starts).take(numbers)
         owners, chosen = meanings.owners, meanings.items

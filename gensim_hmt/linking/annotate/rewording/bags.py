@@ -237,7 +237,7 @@ def _may_be_reworded(term: str) -> bool:
     """Roots have no case, so "CHILD syndrome" would be any syndrome in a child."""
     if len(term) > MAX_TERM_LENGTH:
         return False
-    if term[1:].islower():
+    if term[1:].islower() or term.istitle():
         return True
     words = term.replace(",", " ").replace("-", " ").split()
     if term.isupper():

@@ -24,6 +24,9 @@ from gensim_hmt.text.matching.spans import Spans
 # In units. Over more text, a heading is a title, and no longer the subject of each clause.
 _MAX_HEADING, _MAX_SECTION = 4, 60
 _NEW = 255
+# Alone, an adjective or a classical form stands for its noun. Another English noun seldom does, as
+# computation and computer show.
+_FORM_ENDINGS = ("ic", "al", "ar", "oid", "ous", "ed", "ing", "ant", "ent", "a", "os", "us", "is")
 
 
 class Words(NamedTuple):
@@ -32,6 +35,7 @@ class Words(NamedTuple):
     roots: Ints
     roles: NDArray[np.uint8]
     is_slip: NDArray[np.bool_]
+    is_form: NDArray[np.bool_]  # by its ending
 
 
 class Vocabulary:
@@ -46,17 +50,20 @@ class Vocabulary:
         with self._adding:
             if self._table is not analysis.table:
                 self._table = analysis.table
-                self._words = Words(np.zeros(0, np.int32), np.zeros(0, np.uint8), np.zeros(0, bool))
+                self._words = Words(
+                    np.zeros(0, np.int32), np.zeros(0, np.uint8), *np.zeros((2, 0), bool)
+                )
             if (n_more := len(analysis.table.traits) - len(self._words.roles)) > 0:
                 self._words = Words._make(
                     np.pad(each, (0, n_more), constant_values=_NEW) for each in self._words
                 )
             known = self._words
-            is_met = np.zeros(len(known.roles), bool)
-            is_met[analysis.ids] = True
-            if len(new := np.flatnonzero(is_met & (known.roles == _NEW))):
+            is_new = known.roles.take(analysis.ids) == _NEW
+            if is_new.any():
+                new = np.flatnonzero(np.bincount(analysis.ids[is_new]))
                 words, roles = words_of(analysis.table, new.tolist())
                 known.roots[new], known.is_slip[new] = self._index.number_words(words)
+                known.is_form[new] = [word.endswith(_FORM_ENDINGS) for word in words]
                 known.roles[new] = roles
             return known
 
@@ -76,12 +83,11 @@ class Clauses:
     def of(cls, analysis: Analysis, vocabulary: Vocabulary, terms: Spans) -> Self:
         words = vocabulary.words_in(analysis)
         roots, roles = words.roots.take(analysis.ids), words.roles.take(analysis.ids)
-        # "2,3 syndactyly" is no list.
-        inner = np.flatnonzero(roles[1:-1] == COMMA) + 1
-        is_closed = analysis.ends[inner] == analysis.starts[inner + 1]
-        roles[inner[is_closed & (roles[inner - 1] == NUMBER) & (roles[inner + 1] == NUMBER)]] = (
-            ARTICLE
-        )
+        if "," in analysis.text:  # "2,3 syndactyly" is no list
+            inner = np.flatnonzero(roles[1:-1] == COMMA) + 1
+            is_closed = analysis.ends[inner] == analysis.starts[inner + 1]
+            is_in_number = (roles[inner - 1] == NUMBER) & (roles[inner + 1] == NUMBER)
+            roles[inner[is_closed & is_in_number]] = ARTICLE
         in_term = terms.covered(len(roles))
         return cls(analysis, words, roots, roles, in_term, _sentences(roles, analysis.bounds))
 
@@ -96,7 +102,9 @@ class Clauses:
 
 def _sentences(roles: NDArray[np.uint8], bounds: np.ndarray) -> Ints:
     """A heading is a few words before a colon. It holds up to the next colon or the line's end."""
-    ends = np.flatnonzero(roles >= COLON)
+    (ends,) = (roles >= COLON).nonzero()
+    if len(bounds) == 2 and len(roles) and (not len(ends) or ends[0] == len(roles) - 1 > 0):
+        return np.array([[0, len(roles) - len(ends), 0, 0]], np.int32)  # one plain sentence
     stops = np.sort(np.append(ends, bounds[1:]), kind="stable")
     firsts = np.sort(np.append(ends + 1, bounds[:-1]), kind="stable")
     firsts = firsts[(firsts < len(roles)) & (np.diff(firsts, prepend=-1) > 0)]

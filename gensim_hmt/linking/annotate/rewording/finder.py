@@ -13,7 +13,7 @@ from gensim_hmt.linking.annotate.rewording.bags import BagIndex
 from gensim_hmt.linking.annotate.rewording.clauses import Clauses, Vocabulary
 from gensim_hmt.linking.annotate.rewording.items import find_items, propose_items
 from gensim_hmt.linking.annotate.rewording.proposing import Proposals, propose, standing_alone
-from gensim_hmt.linking.annotate.rewording.sharing import Mentions, share_words
+from gensim_hmt.linking.annotate.rewording.sharing import Mentions, Shared, share_words
 from gensim_hmt.linking.annotate.rewording.words import may_be_in_term
 from gensim_hmt.linking.phrases.ranking import Hit
 from gensim_hmt.terms.scoring.perceptron import Perceptron
@@ -41,10 +41,16 @@ class Judged(NamedTuple):
 
 
 class RewordingFinder:
-    """Threads can share it. `rank` is None if the linker's scores are no probabilities."""
+    """Threads can share it. `rank` is None if there is no linker whose scores are probabilities.
 
-    def __init__(self, index: BagIndex, parents: Lists, rank: Rank | None) -> None:
+    Sentences of more than `max_sentence` units are passed over.
+    """
+
+    def __init__(
+        self, index: BagIndex, parents: Lists, rank: Rank | None, max_sentence: int | None = None
+    ) -> None:
         self._index, self._parents, self._rank = index, parents, rank
+        self._max_sentence = max_sentence
         self.vocabulary, self.judges = Vocabulary(index), built_in_judges()
 
     def add_to(
@@ -63,17 +69,25 @@ class RewordingFinder:
         named, parts, kinds = terms, [], self.judge(clauses, terms, inner is not None)
         for judged in kinds.values():
             # Of two ways to find one mention, the earlier has the closer span.
-            likely = judged.take(np.flatnonzero(judged.chances >= least))
+            if not len(chosen := np.flatnonzero(judged.chances >= least)):
+                continue
+            likely = judged.take(chosen)
             likely = likely.take(np.flatnonzero(~likely.mentions.repeat(named)))
             phrases = [analysis.text_of(*span) for span in likely.proposals.spans.pairs()]
             parts.append(likely.take(np.flatnonzero(~refuses(phrases, likely.proposals.concepts))))
             named = Mentions.joined([named, parts[-1].mentions])
-        proposals = Proposals.joined([each.proposals for each in parts])
-        chances = np.concatenate([each.chances for each in parts])
+        if not parts and inner is None:
+            return terms
         is_word = may_be_in_term(clauses.roles) | (analysis.traits & HAN > 0)
-        shared = share_words(terms, proposals, chances, is_word)
+        shared = Shared(terms, terms)
+        if parts:
+            proposals = Proposals.joined([each.proposals for each in parts])
+            chances = np.concatenate([each.chances for each in parts])
+            shared = share_words(terms, proposals, chances, is_word)
         if inner is None:
             return shared.apart
+        if "bags" not in kinds:
+            return Mentions.joined([shared.whole, inner]).distinct()
         rest = self._inside(kinds["bags"], shared.whole, is_word)
         rest = rest.take(np.flatnonzero(rest.chances >= least))
         phrases = [analysis.text_of(*span) for span in rest.spans.pairs()]
@@ -94,11 +108,11 @@ class RewordingFinder:
 
     def judge(self, clauses: Clauses, terms: Mentions, nested: bool = False) -> dict[str, Judged]:
         """The proposals of each kind, with the chance that each is right."""
-        judged = {"bags": self._judged("bags", *propose(clauses, self._index, terms.spans, nested))}
+        bags = propose(clauses, self._index, terms.spans, nested, self._max_sentence)
+        judged = {"bags": self._judged("bags", *bags)} if bags else {}
         if self._rank and (items := find_items(clauses, self._index, terms.spans)).phrases:
-            others = Mentions.joined(
-                [terms._replace(chances=np.ones_like(terms.chances)), judged["bags"].mentions]
-            )
+            sure = terms._replace(chances=np.ones_like(terms.chances))
+            others = Mentions.joined([sure, *(each.mentions for each in judged.values())])
             found = propose_items(
                 items, self._rank(items.phrases), clauses, self._index, others, self._parents
             )

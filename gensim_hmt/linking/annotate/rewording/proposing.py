@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gensim_hmt.common.arrays import Ints, is_among
 from gensim_hmt.linking._proposing import MAX_WIDTH, MAX_WORDS, find_bags
 from gensim_hmt.linking.annotate.rewording import words
-from gensim_hmt.linking.annotate.rewording.bags import BagIndex, short_stems
+from gensim_hmt.linking.annotate.rewording.bags import N_FACTS, BagIndex, short_stems
 from gensim_hmt.linking.annotate.rewording.clauses import Clauses
 from gensim_hmt.terms.scoring.scorer import Columns
 from gensim_hmt.text.analysis import ADJECTIVE, STEMS
@@ -23,10 +23,8 @@ _PROSE, _LONG_SENTENCE = 15, 30  # units
 ONLY_AS_WRITTEN = hashes_of(
     split_list("episode, complication, primary, process, approach, health, hydrophobic"), STEMS
 )
-# Alone, an adjective or a classical form stands for its noun. Another English noun seldom does, as
-# computation and computer show, and a short root is often shared by chance: study, student.
-_LONE_ENDINGS = ("ic", "al", "ar", "oid", "ous", "ed", "ing", "ant", "ent", "a", "os", "us", "is")
-_LEAST_LONE_ROOT = 5
+_LEAST_LONE_ROOT = 5  # letters, since a short root is often shared by chance: study, student
+_LONG_ROOT = 8
 
 
 class Proposals(NamedTuple):
@@ -62,9 +60,11 @@ class _Placed(NamedTuple):
     swaps: Ints  # likewise, an item of `BagIndex.swaps` or -1
 
     @classmethod
-    def of(cls, rows: Ints) -> Self:
-        singles, places, swaps = np.split(rows.T.copy(), [-2 * MAX_WORDS, -MAX_WORDS])
-        return cls._make([*singles, places, swaps])
+    def of(cls, rows: Ints, copy: bool = True) -> Self:
+        columns = rows.T.copy() if copy else rows.T
+        first_place, first_swap = -2 * MAX_WORDS, -MAX_WORDS
+        singles, places = columns[:first_place], columns[first_place:first_swap]
+        return cls._make([*singles, places, columns[first_swap:]])
 
     def take(self, chosen: np.ndarray) -> Self:
         return type(self)(*(each[..., chosen] for each in self))
@@ -76,22 +76,27 @@ class _Placed(NamedTuple):
 
 
 def propose(
-    clauses: Clauses, index: BagIndex, terms: Spans, nested: bool
-) -> tuple[Proposals, Columns]:
-    """With their features. `terms` are the spans that spell a term, and are not proposed again.
+    clauses: Clauses, index: BagIndex, terms: Spans, nested: bool, max_sentence: int | None
+) -> tuple[Proposals, Columns] | None:
+    """With their features, if there are any. `terms` spell a term, and are not proposed again.
 
     If `nested`, one may be part of a longer phrase.
     """
-    found = _Placed.of(find_bags(clauses.roots, clauses.roles, clauses.sentences, index))
-    is_headed = ((found.places >= 0) & (found.places < found.firsts)).any(axis=0)
-    is_term = terms.places_of(Spans(found.firsts, found.stops)) >= 0
-    found = found.take(np.flatnonzero(is_headed | ~is_term))
+    sentences = clauses.sentences
+    if max_sentence is not None and len(clauses.roots) > max_sentence:
+        sentences = sentences[sentences[:, 1] - sentences[:, 0] <= max_sentence]
+    rows = find_bags(clauses.roots, clauses.roles, sentences, index)
+    if len(rows):
+        rows = _without_terms(rows, terms, len(clauses.roots))
+    if len(rows):
+        rows = _without_idle_words(rows, clauses, index)
+    if not len(rows):
+        return None
+    found = _Placed.of(rows)
     of_words = _of_words(found, clauses, index)
-    # A lone word with a term's stem was refused by the matcher, as an acronym or a function word.
-    is_new = (of_words["words"] > 1) | (of_words["derived"] + of_words["slips"] > 0)
-    numbered = np.flatnonzero(of_words["numbers"])
-    is_new[numbered] &= ~_change_numbers(found.take(numbered), clauses)
-    is_new &= ~of_words.pop("changes_word") & ~_are_lone_relatives(found, clauses, of_words)
+    is_new = ~of_words.pop("changes_word")
+    if len(numbered := np.flatnonzero(of_words["numbers"])):
+        is_new[numbered] &= ~_change_numbers(found.take(numbered), clauses)
     gapped = np.flatnonzero(is_new & (found.stops - found.firsts > of_words["words"]))
     if len(gapped) and not nested:
         is_new[gapped] = ~_cut_phrases(found.take(gapped), clauses)
@@ -114,23 +119,34 @@ def propose(
     return proposals, columns
 
 
-def _are_lone_relatives(found: _Placed, clauses: Clauses, of_words: Columns) -> NDArray[np.bool_]:
-    """Whether each is one word that has a term's root, but is unlikely to stand for it."""
-    analysis, is_other = clauses.analysis, np.zeros(len(found.bags), bool)
-    lone = np.flatnonzero(of_words["one_word"] & (of_words["derived"] > 0))
-    written = (
-        analysis.table.pieces[id_][-1] for id_ in analysis.ids[found.places[0, lone]].tolist()
-    )
-    is_form = np.array([word.endswith(_LONE_ENDINGS) for word in written], bool)
-    root_lengths = of_words["derived.root"][lone]
-    is_root = of_words["letters.longest"][lone] == root_lengths  # scar, for scarring
-    is_other[lone] = ~is_root & ~(is_form & (root_lengths >= _LEAST_LONE_ROOT))
-    starts = analysis.starts[found.firsts[lone]].tolist()
-    # It is part of another word in "double-blind".
-    is_other[lone] |= (
-        np.array([analysis.text[start - 1] == "-" for start in starts], bool) & is_root
-    )
-    return is_other
+def _without_terms(rows: Ints, terms: Spans, n_units: int) -> Ints:
+    """Less the kernel's rows that have the span of one of `terms`, and no word in a heading."""
+    found, term_stops = _Placed.of(rows, copy=False), np.zeros(n_units, np.int32)
+    term_stops[terms.firsts] = terms.stops
+    is_new = term_stops[found.firsts] != found.stops
+    if len(headed := found.heading_stops.nonzero()[0]):
+        places = found.places[:, headed]
+        is_new[headed] |= ((places >= 0) & (places < found.firsts[headed])).any(axis=0)
+    return rows.compress(is_new, axis=0)
+
+
+def _without_idle_words(rows: Ints, clauses: Clauses, index: BagIndex) -> Ints:
+    """Less those of one word that has a term's root, but is unlikely to stand for it."""
+    analysis, found = clauses.analysis, _Placed.of(rows, copy=False)
+    is_kept = found.places[1] >= 0
+    (lone,) = (~is_kept).nonzero()
+    units, items = found.firsts[lone], index.bags.starts[found.bags[lone]]
+    ids, starts = analysis.ids[units], analysis.starts[units]
+    root_lengths = np.minimum(index.root_lengths[index.bags.items[items]], _LONG_ROOT)
+    is_root = analysis.ends[units] - starts == root_lengths  # scar, for scarring
+    is_relative = is_root | (clauses.words.is_form[ids] & (root_lengths >= _LEAST_LONE_ROOT))
+    # One with a term's stem was refused by the matcher, as an acronym or a function word.
+    is_relative &= short_stems(analysis, ids) != index.stems[items]
+    for place in (is_relative & is_root).nonzero()[0].tolist():
+        # It is part of another word in "double-blind".
+        is_relative[place] = analysis.text[starts.item(place) - 1] != "-"
+    is_kept[lone] = is_relative | clauses.words.is_slip[ids]
+    return rows.compress(is_kept, axis=0)
 
 
 def _cut_phrases(found: _Placed, clauses: Clauses) -> NDArray[np.bool_]:
@@ -184,8 +200,10 @@ def _of_words(found: _Placed, clauses: Clauses, index: BagIndex) -> Columns:
     in_heading = is_word & (places < found.firsts)
     is_turned = (places[1:] < places[:-1]) & is_word[1:] & ~in_heading[1:]
     lengths = analysis.ends[places] - analysis.starts[places]
-    facts = np.vstack([index.swap_facts, np.full(3, np.inf, np.float32)])[found.swaps].min(axis=0)
-    facts[~is_swap.any(axis=0)] = 0
+    facts = np.zeros((len(found.bags), N_FACTS), np.float32)
+    if len(swapped := np.flatnonzero(is_swap.any(axis=0))):
+        own = index.swap_facts[found.swaps[:, swapped]]
+        facts[swapped] = np.where(is_swap[:, swapped, None], own, np.inf).min(axis=0)
     # The commonest roots are a terminology's plainest words, and a text's too.
     commonness = np.log(index.n_holders[roots])
     return {
