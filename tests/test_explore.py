@@ -116,7 +116,7 @@ def marked(view):
 
 
 @pytest.mark.parametrize("filler", ["Zebras graze. ", "zebras ", "斑马吃草", "😀"])
-@pytest.mark.parametrize("length", [2 * MAX_SHOWN, 2 * MAX_SECTION])
+@pytest.mark.parametrize("length", [MAX_SECTION // 3, 3 * MAX_SECTION])
 def test_a_long_hit_shows_its_best_passage_and_can_be_read_whole(index_file, filler, length):
     padding = filler * (length // len(filler))
     text = f"One weekend. {padding} Weekends bring more admissions. {padding} An admission."
@@ -133,6 +133,19 @@ def test_a_long_hit_shows_its_best_passage_and_can_be_read_whole(index_file, fil
         parts.append(http.post("/api/explore/text", json=asked).json)
     assert "".join(map(spelled, parts)) == text
     assert sum(len(marked(part)) for part in parts) == 4
+
+
+@pytest.mark.parametrize(
+    ("query", "written"),
+    [("gout", "Podagra"), ("lung disease", "哮喘"), ("therapy", "Therapies"), ("发热", "發熱")],
+)
+def test_a_match_at_the_end_of_a_book_is_found(index_file, query, written):
+    docs = FacetDoc2Vec.load(index_file)
+    book = "No gout. " + "Zebras graze. " * 2 * MAX_SECTION + written
+    docs.add_documents({"book": book})
+    docs.remove_documents(set(docs.texts) - {"book"})
+    (hit,) = Explorer(docs).nearest("", query, {"keywords": 1})["hits"]
+    assert [run for run, _ in marked(hit)] == [written]
 
 
 @pytest.mark.parametrize("asked", [{"start": -1}, {"start": 999}, {"start": "0"}, {"hit": "none"}])

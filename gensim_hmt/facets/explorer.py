@@ -1,6 +1,7 @@
 """An index as the explorer's page needs it: hits with shares, marked texts and a map."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 
@@ -51,7 +52,7 @@ class Explorer:
         # A slider changes none of these.
         self._comparison = lru_cache(4)(self._compare)
         self._passages = lru_cache(4)(self._find_passages)
-        self._marked = lru_cache(64)(self._mark)
+        self._marked = lru_cache(256)(self._mark)
         self._plane = lru_cache(64)(self._fit_plane)
         self._first = self._tags[self._mapped[0]]
         self._first_view = self._search(self._first, "", None)  # every visit starts with it
@@ -100,7 +101,7 @@ class Explorer:
                 matches = passages.matches(whole, section)
             else:
                 rows = [row for row, _ in comparison.best(weights, _N_HITS)]
-                in_hits = [each for row in rows for each in passages.best(row, _PASSAGE).matches]
+                in_hits = {n for row in rows for n in passages.best(row, _PASSAGE).keywords}
                 matches = in_query(in_hits, keywords)
         return self._view(whole, section, span, own, matches, keywords)
 
@@ -137,12 +138,13 @@ class Explorer:
         # A typed query chooses the passage even where its keywords do not count, and go unmarked.
         passages = self._passages(query) if own[-1] or not tag else None
         keywords = passages.highlighter.keywords if passages else []
-        hits, in_hits = [], []
+        hits, in_hits = [], set[int]()
         for rank, (row, score) in enumerate(best):
             whole = index.text(row)
             passage = passages.best(row, _PASSAGE) if passages else opening(whole, _PASSAGE)
-            matches = passage.matches if own[-1] else []
-            in_hits += matches
+            if not own[-1]:
+                passage = replace(passage, matches=[], keywords=set())
+            in_hits |= passage.keywords
             span = passage.start, passage.end
             facts = {
                 "tag": self._tags[row],
@@ -151,9 +153,10 @@ class Explorer:
                 "shares": shares[rank].tolist(),
                 "shared": shared[rank],
                 "estimated": list(index.estimated_facets(theirs.take(np.array([rank])))),
-                "keywords": list_keywords(matches, passages, whole) if passages else [],
+                "keywords": list_keywords(passage, passages, whole) if passages else [],
             }
-            hits.append(facts | self._view(whole, passage.section, span, own, matches, keywords))
+            view = self._view(whole, passage.section, span, own, passage.matches, keywords)
+            hits.append(facts | view)
         section, span = _part_from(comparison.text, 0)
         asked = self._view(
             comparison.text, section, span, own, in_query(in_hits, keywords), keywords

@@ -10,7 +10,7 @@ from gensim_hmt.common.arrays import Floats
 from gensim_hmt.facets.analysis.highlights import Keyword, Match, Span
 from gensim_hmt.facets.analysis.reading import ANOTHERS, DENIED, content_words, spelled_out
 from gensim_hmt.facets.indexer import Indexer
-from gensim_hmt.facets.passages import Passages
+from gensim_hmt.facets.passages import Passage, Passages
 from gensim_hmt.text.mentions import Token
 
 View = dict[str, Any]
@@ -88,25 +88,25 @@ class MarkedText:
         return spelled_out(words), terms[0] if terms else "", types
 
 
-def in_query(matches: Iterable[Match], keywords: Sequence[Keyword]) -> list[Match]:
-    """The places in the query of the keywords that were matched."""
+def in_query(matched: Iterable[int], keywords: Sequence[Keyword]) -> list[Match]:
+    """The places in the query of the keywords with these numbers."""
     return [
         Match(*span, number, keywords[number].kind)
-        for number in sorted({match.keyword for match in matches})
+        for number in sorted(matched)
         for span in keywords[number].spans
     ]
 
 
-def list_keywords(matches: Iterable[Match], passages: Passages, text: str) -> list[View]:
+def list_keywords(passage: Passage, passages: Passages, text: str) -> list[View]:
     """What a hit's `text` matches, in the query's own words and the weightiest first."""
     keywords = passages.highlighter.keywords
-    examples: dict[int, Match] = {}
-    for match in sorted(matches, key=lambda match: match.kind == "narrower"):
-        examples.setdefault(match.keyword, match)
+    examples: dict[int, str] = {}
+    for match in sorted(passage.matches, key=lambda match: match.kind == "narrower"):
+        examples.setdefault(match.keyword, text[match.start : match.end])
     # Keywords that overlap in the query are one entry, as a term and its words are.
     groups: list[list[int]] = []
     reached = 0
-    for number in sorted(examples, key=lambda number: keywords[number].spans[0]):
+    for number in sorted(passage.keywords, key=lambda number: keywords[number].spans[0]):
         start, end = keywords[number].spans[0]
         if start >= reached:
             groups.append([])
@@ -114,12 +114,12 @@ def list_keywords(matches: Iterable[Match], passages: Passages, text: str) -> li
         reached = max(reached, end)
     groups.sort(key=lambda group: -sum(passages.worths[number] for number in group))
     return [
-        _entry([(keywords[number], examples[number]) for number in group], passages.query, text)
+        _entry([(keywords[n], examples.get(n, "")) for n in group], passages.query)
         for group in groups[:_N_LISTED]
     ]
 
 
-def _entry(group: list[tuple[Keyword, Match]], query: str, text: str) -> View:
+def _entry(group: list[tuple[Keyword, str]], query: str) -> View:
     """What was `asked`, and if it is matched as a concept and not by its words, as what."""
     start = min(keyword.spans[0][0] for keyword, _ in group)
     end = max(keyword.spans[0][1] for keyword, _ in group)
@@ -130,7 +130,7 @@ def _entry(group: list[tuple[Keyword, Match]], query: str, text: str) -> View:
             return {"asked": spelled_out(str(word.key)[0]) + asked, "found": ""}
     covered = {place for word in words for place in range(*word.spans[0])}
     is_literal = all(place in covered or not query[place].isalnum() for place in range(start, end))
-    others = [text[match.start : match.end] for each, match in group if each.kind == "concept"]
+    others = [example for keyword, example in group if keyword.kind == "concept" and example]
     if is_literal or not others or others[0].casefold() == asked.casefold():
         return {"asked": asked, "found": ""}
     return {"asked": asked, "found": others[0]}

@@ -9,17 +9,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from gensim_hmt.common.caching import unlocked_cached_property
-from gensim_hmt.facets.analysis.highlights import Highlighter, Match, Span, fingerprints_of_keys
+from gensim_hmt.common.sparse import SparseRows
+from gensim_hmt.facets.analysis.highlights import (
+    Highlighter,
+    Key,
+    Match,
+    Span,
+    fingerprints_of_keys,
+)
 from gensim_hmt.facets.comparing import Comparison
 from gensim_hmt.facets.documents import Tag
 from gensim_hmt.facets.index import DocumentIndex
 from gensim_hmt.text.mentions import Token
+from gensim_hmt.text.respelling import simplified
 from gensim_hmt.text.units import is_han
 
 Read = Callable[[str], Sequence[Token]]
 
-# A longer text is read a section at a time, so that a book's first chapter may be enough.
-MAX_SECTION = 50_000
+# Of a longer text, only the sections that a search for plain strings finds promising are read.
+MAX_SECTION = 10_000
+_N_SECTIONS, _N_SECTIONS_IN_VAIN = 3, 20  # the most that are read, if one has a match and if none
+_N_PREFIXES = 64
 _SENTENCE_END = re.compile(r"[.?!][\"')]*\s+(?![a-z])|[。？！；]\s*|\n\s*")
 _CLAUSE_END = re.compile(r"[\s，、：]+")
 _REPEAT_WORTH = 0.01  # of a keyword's second match in a passage, beside its first
@@ -31,7 +41,8 @@ class Passage:
     start: int
     end: int
     section: Span  # the one that it is in
-    matches: list[Match]  # in all of the text, or up to where every keyword had been found
+    matches: list[Match]  # in the sections that were read
+    keywords: set[int]  # those that all of the text matches
 
 
 class Passages:
@@ -42,6 +53,7 @@ class Passages:
     ) -> None:
         self._index = index
         self.query = comparison.text
+        self._best: dict[tuple[int, int], Passage] = {}
         indexer = index.indexer
         self._read: Read = read or (lambda text: indexer.reader.read([text])[0])
         self.highlighter = Highlighter(
@@ -63,21 +75,50 @@ class Passages:
 
     def best(self, row: int, width: int) -> Passage:
         """About `width` columns with the most keywords, rare ones first. With none, the start."""
+        if (row, width) not in self._best:
+            self._best[row, width] = self._choose(row, width)
+        return self._best[row, width]
+
+    def _choose(self, row: int, width: int) -> Passage:
         text = self._index.text(row)
-        missing = self._held_by(row) if len(text) > MAX_SECTION else set()
+        held = self._held_by(row) if len(text) > MAX_SECTION else []
         matches: list[Match] = []
-        candidates = []
-        for section in sections_of(text):
-            found = self.matches(text, section)
-            n_characters = _in_characters(width, text, found[0].start if found else section[0])
-            worth, core = self._richest(found, int(_MATCHES_SHARE * n_characters))
-            candidates.append((worth, section, core, n_characters))
-            matches += found
-            missing -= {match.keyword for match in found}
-            if not missing:
+        best_worth, best = -1.0, ((0, 0), (0, 0))
+        for n_read, (promised, section) in enumerate(self._promising(text, held, width)):
+            if best_worth > 0 and (promised <= best_worth or n_read >= _N_SECTIONS):
                 break
-        _, section, core, n_characters = max(candidates, key=lambda candidate: candidate[0])
-        return Passage(*_around(core, text, section, n_characters), section, matches)
+            found = self.matches(text, section)
+            matches += found
+            worth, core = self._richest(found, text, section, width)
+            if worth > best_worth:
+                best_worth, best = worth, (core, section)
+        keywords = {match.keyword for match in matches}
+        keywords.update(number for key in held for number, _ in self.highlighter.matched_by[key])
+        core, section = best
+        return Passage(*_around(core, text, section, width), section, matches, keywords)
+
+    def _promising(self, text: str, held: list[Key], width: int) -> list[tuple[float, Span]]:
+        """The sections to read, each after the worth that its best passage seems to have."""
+        if not held:
+            return [(0, next(sections_of(text)))]
+        prefixes = [
+            (prefix, number, kind)
+            for key in held
+            for number, kind in self.highlighter.matched_by[key]
+            for prefix in self.highlighter.prefixes_of(key)
+        ]
+        prefixes.sort(key=lambda each: -self.worths[each[1]])
+        promising = []
+        for section in sections_of(text):
+            plain = simplified(text[slice(*section)]).lower()
+            guesses = [
+                Match(found.start(), found.end(), number, kind)
+                for prefix, number, kind in prefixes[:_N_PREFIXES]
+                if prefix in plain
+                for found in _starting_a_word(prefix).finditer(plain)
+            ]
+            promising.append((self._richest(sorted(guesses), text, section, width)[0], section))
+        return sorted(promising, key=lambda each: -each[0])[:_N_SECTIONS_IN_VAIN]
 
     @unlocked_cached_property
     def worths(self) -> list[float]:
@@ -89,17 +130,23 @@ class Passages:
         shares = {"word": 1, "character": rules.character, "concept": rules.concept}
         return [shares[each.kind] * rarity for each, rarity in zip(keywords, rarities, strict=True)]
 
-    def _held_by(self, row: int) -> set[int]:
-        """The keywords that the index has for this document."""
-        matched_by = self.highlighter.matched_by
-        keys = list(matched_by)
-        counts = self._index.store.counts(fingerprints_of_keys(keys))
-        held = counts.columns.owners[counts.indices == row].tolist()
-        return {number for place in held for number, _ in matched_by[keys[place]]}
+    def _held_by(self, row: int) -> list[Key]:
+        """The query's keys that the index has for this document."""
+        keys, counts = list(self.highlighter.matched_by), self._counts
+        return [keys[place] for place in counts.columns.owners[counts.indices == row].tolist()]
 
-    def _richest(self, matches: list[Match], n_characters: int) -> tuple[float, Span]:
-        """The run of matches within so many characters that is worth most, or the first such."""
-        best_worth, best = 0.0, (0, 0)
+    @unlocked_cached_property
+    def _counts(self) -> SparseRows:
+        return self._index.store.counts(fingerprints_of_keys(list(self.highlighter.matched_by)))
+
+    def _richest(
+        self, matches: list[Match], text: str, section: Span, width: int
+    ) -> tuple[float, Span]:
+        """The first of the runs of matches that fit in a passage and are worth most."""
+        if not matches:
+            return 0, (section[0], section[0])
+        n_characters = _MATCHES_SHARE * _in_characters(width, text, section[0])
+        best_worth, best = 0.0, (0, 1)
         counts: Counter[int] = Counter()
         worth, first = 0.0, 0
         for last, match in enumerate(matches):
@@ -113,7 +160,7 @@ class Passages:
             if worth > best_worth + 1e-6:
                 best_worth, best = worth, (first, last + 1)
         run = matches[slice(*best)]
-        return best_worth, ((run[0].start, max(each.end for each in run)) if run else (0, 0))
+        return best_worth, (run[0].start, max(each.end for each in run))
 
 
 def sections_of(text: str) -> Iterator[Span]:
@@ -129,7 +176,7 @@ def sections_of(text: str) -> Iterator[Span]:
 def opening(text: str, width: int) -> Passage:
     """The passage of a text in which nothing is looked for."""
     section = next(sections_of(text))
-    return Passage(*_around((0, 0), text, section, _in_characters(width, text, 0)), section, [])
+    return Passage(*_around((0, 0), text, section, width), section, [], set())
 
 
 def cut_before(text: str, end: int, reach: int) -> int:
@@ -154,9 +201,10 @@ def excerpts(index: DocumentIndex, query: str, tags: Iterable[Tag], width: int) 
     return found
 
 
-def _around(core: Span, text: str, section: Span, n_characters: int) -> Span:
+def _around(core: Span, text: str, section: Span, width: int) -> Span:
     """Widen `core`: back to its sentence's start if there is room, and then onwards."""
     low, high = section
+    n_characters = _in_characters(width, text, core[0])
     spare = max(n_characters - (core[1] - core[0]), 0)
     earliest = core[0] - spare
     if earliest <= low:
@@ -171,6 +219,12 @@ def _around(core: Span, text: str, section: Span, n_characters: int) -> Span:
     if end >= high:
         return start, high
     return start, cut_before(text, end, min(n_characters // 4, end - core[1]))
+
+
+def _starting_a_word(prefix: str) -> re.Pattern[str]:
+    # With the plain string first, the search is many times as fast.
+    escaped = re.escape(prefix)
+    return re.compile(escaped if is_han(prefix) else f"{escaped}(?<![a-z]{escaped})")
 
 
 def _cuts(pattern: re.Pattern[str], text: str, low: int, high: int) -> list[int]:

@@ -19,9 +19,11 @@ from gensim_hmt.facets.analysis.keywords import (
     word_key,
 )
 from gensim_hmt.facets.analysis.postings import Keys
+from gensim_hmt.facets.analysis.reading import ANOTHERS, DENIED
 from gensim_hmt.terms.spellings import fingerprints_of
 from gensim_hmt.text.analysis import HAN, WORD, Analysis
 from gensim_hmt.text.mentions import Token
+from gensim_hmt.text.respelling import simplified
 from gensim_hmt.text.units import is_han
 
 Span = tuple[int, int]
@@ -85,6 +87,16 @@ class Highlighter:
             for number, kind in self.matched_by[key]
         }
         return sorted(found)
+
+    def prefixes_of(self, key: Key) -> set[str]:
+        """How most of a key's occurrences start, in small letters and simplified characters."""
+        if isinstance(key, str):
+            stem = key.lstrip(DENIED + ANOTHERS).partition("_")[0] or key
+            # A stem's last letter may be the stemmer's, as in "therapi".
+            return {stem[:-1] if len(stem) > 3 and stem[-1] in "eil" else stem}
+        concept = self._graph.kb.concepts.get(self._graph.id_of(key) or "")
+        terms = concept.terms if concept else [self._graph.names[key]]
+        return {simplified(term).lower() for term in terms}
 
     def _occurrences(
         self, text: str, tokens: Sequence[Token], is_wanted: Callable[[Key], bool]
