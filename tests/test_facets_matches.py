@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gensim_hmt import FacetDoc2Vec
+from gensim_hmt import FacetDoc2Vec, KnowledgeBase
 from gensim_hmt.cli import main
 
 TEXTS = {
@@ -17,6 +17,7 @@ TEXTS = {
     "narrower": "Bronchitis in a miner",
     "phrase": "Chronic lung diseases",
     "denied": "She has no gout.",
+    "denied synonym": "There is no pulmonary illness.",
     "relative": "Her father has arthritis.",
     "short": "Lung disease (LD) is common. LD kills.",
     "中文": "哮喘的病人周末入院",
@@ -29,7 +30,8 @@ phrases = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map(" ".join
 
 @pytest.fixture(scope="module")
 def docs():
-    return FacetDoc2Vec(ward.DOCUMENTS | TEXTS, kb=ward.KB)
+    rows = [("哮喘", "asthma"), ("胰岛素", "insulin"), ("pulmonary illness", "lung")]
+    return FacetDoc2Vec(ward.DOCUMENTS | TEXTS, kb=KnowledgeBase([*ward.ROWS, *rows]))
 
 
 def keywords_share(docs, query, tag):
@@ -58,6 +60,7 @@ def matched(docs, query, tag):
         ("gout", "denied", set()),
         ("no gout", "denied", {("word", "gout", "gout")}),
         ("no gout", "gout/aspirin", {("word", "gout", "gout")}),
+        ("no lung disease", "denied synonym", {("word", "lung disease", "pulmonary illness")}),
         ("arthritis", "relative", set()),
         ("lungs", "short", {("word", "lungs", "Lung"), ("word", "lungs", "LD")}),
         ("asthma", "中文", {("concept", "asthma", "哮喘")}),

@@ -134,9 +134,9 @@ class _Units:
         self._text = text
 
     def of(self, token: Token) -> list[Span]:
-        """Words that are not written out, such as an abbreviation's, each take the whole token."""
+        """Words that are not written out, as an abbreviation's or a denial's, each take it all."""
         n_units = sum(len(word) if is_han(word) else 1 for word in token.words)
-        if n_units > 1:
+        if n_units > 1 and not token.words[0].startswith((DENIED, ANOTHERS)):
             starts, ends = self._offsets
             own = slice(*starts.searchsorted([token.start, token.end]))
             if own.stop - own.start == n_units:
