@@ -169,7 +169,8 @@ cdef class TokenTable:
         while size < 2 * self.n_tokens:
             size *= 2
         cdef int32_t[::1] slots = np.zeros(size, np.int32)  # a number and 1, or 0 if it is free
-        numbers_array, examples_array = np.empty((2, self.n_tokens), np.int32)
+        numbers_array = np.empty(self.n_tokens, np.int32)
+        examples_array = np.empty(self.n_tokens, np.int32)
         hashes_array = np.empty(self.n_tokens, np.uint64)
         cdef int32_t[::1] numbers = numbers_array, examples = examples_array
         cdef uint64_t[::1] hashes = hashes_array
@@ -193,7 +194,7 @@ cdef class TokenTable:
                     n_distinct += 1
                     slots[slot] = n_distinct
                 numbers[i] = slots[slot] - 1
-        return numbers_array, examples_array[:n_distinct], hashes_array[:n_distinct]
+        return numbers_array, examples_array[:n_distinct], hashes_array[:n_distinct].copy()
 
     def describe(self, chosen, stems):
         """The words, mention and subject of these tokens. `stems[word]` replaces each word."""

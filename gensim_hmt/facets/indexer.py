@@ -248,9 +248,8 @@ def _read(
     stop_words: Container[str],
     progress: bool,
 ) -> TokenizedDocuments:
-    parts = reader.read_numbered(texts, progress)
     with rare_collections():
-        return TokenizedDocuments.of(parts, graph, stop_words)
+        return TokenizedDocuments.of(reader.read_numbered(texts, progress), graph, stop_words)
 
 
 def _unused(name: str, taken: Container[str]) -> str:

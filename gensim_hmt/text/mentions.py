@@ -53,8 +53,11 @@ class Token(NamedTuple):
 
 def stem_words(text: str) -> str:
     """In small letters and simplified characters, with each Latin word as its stem."""
-    if text.isascii() and text.isalpha():
-        return stem(american(text.lower()))
+    if text.isascii():
+        if text.isalpha():
+            return stem(american(text.lower()))
+        if text.upper() == text.lower():
+            return text
     plain = simplified(normalize(text)).lower()
     return _LATIN_WORD.sub(lambda word: stem(american(word[1])), plain)
 

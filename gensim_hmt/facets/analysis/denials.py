@@ -1,13 +1,16 @@
 """Reading documents so that what is denied, or a relative's, is no match for the thing itself."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import threading
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
-from itertools import pairwise
+from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise, repeat
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gensim_hmt.common.arrays import Ints, is_among
 from gensim_hmt.common.blocks import map_on_threads
 from gensim_hmt.common.checks import count_workers
 from gensim_hmt.common.lists import Lists
@@ -25,12 +28,15 @@ from gensim_hmt.text.status import Status
 from gensim_hmt.text.status.reader import StatusReader
 from gensim_hmt.text.tokenizer import Tokenizer, mention_trie
 
+Hashes = NDArray[np.uint64]
+
 # What is past, in doubt or only feared is still what a text is about: "the risk of stroke".
 _MARKS = {"denied": DENIED, "other_person": ANOTHERS}
+_MARK_CODES = {status: code for code, status in enumerate(_MARKS, 1)}
 # Looking for terms' roots in long sentences would double the time that prose takes, and adds few
 # of the findings of notes. So a collection of so many characters has that done in short ones only.
 _LARGE, _MAX_SENTENCE_IF_LARGE = 10_000_000, 16
-_BATCH = 1_500_000  # characters
+_BATCH = 2_500_000  # characters
 _MAX_THREADS = 4  # more would only wait for the GIL, each with its batch in memory
 _NAME_KEYS = Memo(lambda name: phrase_key(WORD_STEMS.map(filter(is_readable, units_of(name)))))
 # A large terminology takes seconds, and users index several collections with one.
@@ -61,24 +67,24 @@ class DocumentReader:
         """A denied mention, or another person's, becomes marked words with no terms."""
         return self._cut(texts).tokens()
 
-    def read_numbered(self, texts: Sequence[str], progress: bool) -> Iterator[NumberedTokens]:
-        """The same tokens in batches, with no object for each."""
-        if len(texts) == 1:
-            yield self._cut(texts).numbered({})
-            return
-        batches = np.cumsum([0, *map(len, texts)])[:-1] // _BATCH
-        bounds = [*np.flatnonzero(np.diff(batches, prepend=-1)).tolist(), len(texts)]
-        parts = [texts[first:stop] for first, stop in pairwise(bounds)]
-        job = partial(self._numbered, {})
+    def read_numbered(self, texts: Sequence[str], progress: bool) -> NumberedTokens:
+        """The same tokens, with no object for each."""
+        starts = [0, *accumulate(map(len, texts))]
+        if starts[-2 if texts else 0] < _BATCH:
+            cut = self._cut(texts)
+            sequence, examples, _ = cut.number()
+            return NumberedTokens(cut.kinds(examples.tolist()), sequence)
         self._cut([""])  # so that threads do not each build what is made on first use
-        workers = min(count_workers(None), _MAX_THREADS) if len(parts) > 1 else 1
+        batches, kinds, parts = np.array(starts[:-1]) // _BATCH, _Kinds(), []
+        bounds = [*np.flatnonzero(np.diff(batches, prepend=-1)).tolist(), len(texts)]
+        workers = min(count_workers(None), _MAX_THREADS)
         with progress_bar(progress, "Reading", "documents", len(texts)) as bar:
-            for part in map_on_threads(job, parts, workers):
-                bar.update(len(part.sequence))
-                yield part
-
-    def _numbered(self, known: dict[int, Kind], texts: Sequence[str]) -> NumberedTokens:
-        return self._cut(texts).numbered(known)
+            for sequence, hashes in map_on_threads(
+                lambda rows: kinds.add(self._cut(texts[slice(*rows)])), pairwise(bounds), workers
+            ):
+                bar.update(len(sequence))
+                parts.append((sequence, hashes))
+        return kinds.joined(parts)
 
     def _cut(self, texts: Sequence[str]) -> "_CutTexts":
         found = self.annotator.find(texts)
@@ -112,23 +118,17 @@ class _CutTexts:
             reading.glossary.long_forms,
         )
 
-    def numbered(self, known: dict[int, Kind]) -> NumberedTokens:
-        """`known` has the kinds of other batches by their hashes, and gets the new ones."""
+    def number(self) -> tuple[Lists, Ints, Hashes]:
+        """Each text's tokens by their kinds' numbers, and each kind's first token and hash."""
         found = self._found
-        meanings = np.array([hash(each.terms) for each in found.meanings], np.int64)[found.numbers]
-        marks = np.array([ord(_MARKS.get(status, "\0")) for status in self._statuses], np.uint8)
+        meanings = np.array([each.code for each in found.meanings], np.int64)[found.numbers]
+        marks = np.frombuffer(bytes(map(_MARK_CODES.get, self._statuses, repeat(0))), np.uint8)
         numbers, examples, hashes = self._table.number(meanings, marks)
-        keys = hashes.tolist()
-        new = [place for place, key in enumerate(keys) if key not in known]
-        kinds = self._kinds(examples[new].tolist())
-        known.update(zip(map(keys.__getitem__, new), kinds, strict=True))
-        return NumberedTokens(
-            list(map(known.__getitem__, keys)), Lists(numbers, self._table.bounds)
-        )
+        return Lists(numbers, self._table.bounds), examples, hashes
 
     def tokens(self) -> list[list[Token]]:
         starts, ends, _, statuses = self._columns()
-        fields = zip(starts, ends, self._kinds(range(len(starts))), statuses, strict=True)
+        fields = zip(starts, ends, self.kinds(range(len(starts))), statuses, strict=True)
         tokens = [Token(start, end, *kind, status) for start, end, kind, status in fields]
         return [tokens[first:stop] for first, stop in pairwise(self._table.bounds.tolist())]
 
@@ -152,12 +152,45 @@ class _CutTexts:
     def _meaning(self, mention: int) -> Meaning:
         return self._found.meanings[self._found.numbers.item(mention)]
 
-    def _kinds(self, tokens: Iterable[int]) -> Iterator[Kind]:
+    def kinds(self, tokens: Iterable[int]) -> list[Kind]:
         """A marked mention is its own words and then its concepts' names, which synonyms share."""
+        kinds: list[Kind] = []
         for words, mention, subject in self._table.describe(tokens, WORD_STEMS):
             if subject >= 0 and (mark := _MARKS.get(self._statuses[subject])):
                 names = self._meaning(mention).names if mention >= 0 else ()
-                keys = [phrase_key(words), *_NAME_KEYS.map(names)]
-                yield tuple(mark + key for key in dict.fromkeys(keys) if key), ()
+                keys = dict.fromkeys([phrase_key(words), *_NAME_KEYS.map(names)])
+                kinds.append((tuple(mark + key for key in keys if key), ()))
             else:
-                yield words, self._meaning(mention).terms if mention >= 0 else ()
+                kinds.append((words, self._meaning(mention).terms if mention >= 0 else ()))
+        return kinds
+
+
+class _Kinds:
+    """Those of several batches by their hashes, so that each is spelled out once."""
+
+    def __init__(self) -> None:
+        self._by_hash: dict[int, Kind] = {}
+        self._hashes: Hashes = np.zeros(0, np.uint64)  # sorted
+        self._adding = threading.Lock()
+
+    def add(self, cut: _CutTexts) -> tuple[Lists, Hashes]:
+        """The batch's tokens by numbers of its own, and the hash of each number."""
+        sequence, examples, hashes = cut.number()
+        with self._adding:
+            is_new = ~is_among(hashes, self._hashes)
+            kinds = cut.kinds(examples[is_new].tolist())
+            self._by_hash.update(zip(hashes[is_new].tolist(), kinds, strict=True))
+            self._hashes = np.sort(np.append(self._hashes, hashes[is_new]), kind="stable")
+        return sequence, hashes
+
+    def joined(self, parts: list[tuple[Lists, Hashes]]) -> NumberedTokens:
+        """Kinds are in the order of the texts, whichever thread met them first."""
+        every = np.concatenate([hashes for _, hashes in parts])
+        _, firsts, places = np.unique(every, return_index=True, return_inverse=True)
+        order = np.argsort(firsts)
+        numbers = np.argsort(order).astype(np.int32)[places]
+        for sequence, hashes in parts:
+            own, numbers = np.split(numbers, [len(hashes)])
+            sequence.items[:] = own[sequence.items]
+        kinds = list(map(self._by_hash.__getitem__, every[firsts[order]].tolist()))
+        return NumberedTokens(kinds, Lists.joined([sequence for sequence, _ in parts]))

@@ -37,13 +37,11 @@ class TokenizedDocuments:
     spellings: list[tuple[str, ...]]  # all the words of each kind
 
     @classmethod
-    def of(cls, parts: Iterable[NumberedTokens], graph: Graph, stop_words: Container[str]) -> Self:
+    def of(cls, numbered: NumberedTokens, graph: Graph, stop_words: Container[str]) -> Self:
         number: defaultdict[Kind, int] = defaultdict(count().__next__)
-        sequences = []
-        for kinds, sequence in parts:
-            renumbered = np.fromiter(map(number.__getitem__, kinds), np.int32, len(kinds))
-            sequences.append(Lists(renumbered.take(sequence.items), sequence.starts))
-        tokens = sequences[0] if len(sequences) == 1 else Lists.joined([Lists.empty(0), *sequences])
+        kinds, sequence = numbered
+        renumbered = np.fromiter(map(number.__getitem__, kinds), np.int32, len(kinds))
+        tokens = Lists(renumbered[sequence.items], sequence.starts)
         named = [sorted(graph.nodes_of(terms)) if terms else () for _, terms in number]
         shares = np.array([1 / len(nodes) for nodes in named for _ in nodes], np.float32)
         return cls(

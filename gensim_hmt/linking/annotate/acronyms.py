@@ -213,14 +213,14 @@ class Sense(NamedTuple):
         return cls(any(map(is_condition, written_out)), has_rival)
 
 
-def read_around(text: str, start: int, end: int, sense: Sense) -> Surroundings:
-    """For the acronym `text[start:end]`."""
+def read_around(text: str, start: int, end: int, sense: Sense, enough: float) -> Surroundings:
+    """For the acronym `text[start:end]`. Log odds that are `enough` get no further support."""
     first = max(start - _LIST_REACH - 1, 0)  # one more, which shows whether a word is cut
-    return _read_window(text[first : end + _REACH], start - first, end - first, sense)
+    return _read_window(text[first : end + _REACH], start - first, end - first, sense, enough)
 
 
 @lru_cache(2**10)
-def _read_window(text: str, start: int, end: int, sense: Sense) -> Surroundings:
+def _read_window(text: str, start: int, end: int, sense: Sense, enough: float) -> Surroundings:
     """An acronym's meanings often have one sense, and notes repeat their templates."""
     acronym = text[start:end]
     before = text[max(start - _REACH, 0) : start].rpartition("\0")[2]
@@ -235,10 +235,12 @@ def _read_window(text: str, start: int, end: int, sense: Sense) -> Surroundings:
         return Surroundings(AGAINST)
     if (sense.is_condition or sense.has_rival) and _is_notation(acronym, before, after, sense):
         return Surroundings(AGAINST)
-    is_cued = _CONDITION_BEFORE.search(before) or _CONDITION_AFTER.match(after)
-    is_alone = _LINE_END.match(after) and _LINE_START.search(before)
     if _is_shouted(before, after):
         log_odds += _IF_SHOUTED_WORD if is_common_word(acronym.lower()) else _IF_SHOUTED
+    if log_odds >= enough:
+        return Surroundings(log_odds)
+    is_cued = _CONDITION_BEFORE.search(before) or _CONDITION_AFTER.match(after)
+    is_alone = _LINE_END.match(after) and _LINE_START.search(before)
     if is_cued or is_alone or _is_among_diagnoses(text, start):
         log_odds += _IF_CUED
     return Surroundings(log_odds)

@@ -59,6 +59,7 @@ class Screen:
     """For a linker with no tagger. The `taught` phrases are never too generic.
 
     `doubt` is a `Ranker`'s, and `is_modifier` marks the concepts that name nothing alone.
+    If it `only_decides`, an acronym that is sure to stay may get too low a probability.
     """
 
     def __init__(
@@ -68,11 +69,14 @@ class Screen:
         branches: Branches,
         taught: Collection[str],
         is_modifier: NDArray[np.bool_],
+        only_decides: bool = False,
     ) -> None:
+        self._only_decides = only_decides
         self._exact, self._doubt, self._branches = exact, doubt, branches
         self._catalogue, self._taught = exact.catalogue, taught
         self._is_modifier = np.append(is_modifier, False)  # for -1
         self._refuses = lru_cache(2**16)(self._refuses_phrase)
+        self._enough = Memo(self._enough_for)
         self._kinds = Memo(self._kind_of)
         self._meanings = Memo(self._meanings_of)
         self._other_weights = Memo(self._weight_of_others)
@@ -177,7 +181,7 @@ class Screen:
         """The place, concept and probability of each acronym among one text's `mentions`."""
         acronyms = {
             place: [
-                (hit, read_around(text, each.start, each.end, sense))
+                (hit, read_around(text, each.start, each.end, sense, self._enough[each.phrase]))
                 for hit, sense in self._meanings_within(each.phrase, is_allowed)
             ]
             for place, each in enumerate(mentions)
@@ -197,7 +201,11 @@ class Screen:
             if len(meanings) > 1 or meanings[0][1].log_odds < _DOUBTED
         }
         for place, meanings in acronyms.items():
-            own = mentions[place]
+            own, (hit, around) = mentions[place], meanings[0]
+            is_enough = around.log_odds >= self._enough[own.phrase]
+            if is_enough and (own.phrase, hit.concept) not in molecules:
+                yield place, hit.concept, 1 / (1 + math.exp(-around.log_odds))
+                continue
             near = range(max(place - _N_NEIGHBOURS, 0), place + _N_NEIGHBOURS + 1)
             others = (mentions[n] for n in near if n < len(mentions) and n not in doubted)
             neighbours = [other for other in others if other.phrase != own.phrase]
@@ -217,6 +225,11 @@ class Screen:
             share = shares[best] / (sum(shares) + self._other_weights[own.phrase])
             total = sum(hit.probability for hit, _ in meanings)
             yield place, meanings[best][0].concept, total * share * chances[best]
+
+    def _enough_for(self, acronym: str) -> float:
+        """The log odds from which it stays, whatever its neighbours are."""
+        is_settled = self._only_decides and self._meanings[acronym][0][0].probability == 1
+        return 0 if is_settled and not self._other_weights[acronym] else math.inf
 
     def _weight_of_others(self, acronym: str) -> float:
         concepts = (hit.concept for hit, _ in self._meanings[acronym])

@@ -44,6 +44,7 @@ class Meaning(NamedTuple):
     terms: tuple[str, ...]
     names: tuple[str, ...]  # of those terms' concepts
     concept: int  # the first of them, or -1 for a spelling that the matcher refused
+    code: int  # a hash of the terms
 
 
 class Found(NamedTuple):
@@ -157,7 +158,10 @@ class UnfittedAnnotator:
         concepts = dict.fromkeys(each for row in rows for each in self._concepts_of_term.row(row))
         terms = tuple(map(self.trie.terms.__getitem__, rows))
         meaning = Meaning(
-            terms, tuple(map(self.catalogue.name_of, concepts)), next(iter(concepts), -1)
+            terms,
+            tuple(map(self.catalogue.name_of, concepts)),
+            next(iter(concepts), -1),
+            hash(rows),
         )
         return self._meanings.setdefault(rows, meaning)
 
@@ -185,7 +189,7 @@ class UnfittedAnnotator:
         none = np.zeros(0, np.int32)
         choices = Choices(none, Lists.empty(0), none)
         exact = ExactMatches(self.trie, self.catalogue, self.catalogue.terms, choices, Rules())
-        return Screen(exact, 0, Branches(self.catalogue), (), self.is_modifier)
+        return Screen(exact, 0, Branches(self.catalogue), (), self.is_modifier, only_decides=True)
 
     @cached_property
     def _finder(self) -> RewordingFinder | None:

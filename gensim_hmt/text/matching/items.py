@@ -20,7 +20,7 @@ _may_be_verb = re.compile(r"\w{3,}(?:ed|ing)|since|over|due|last|seen|found|rema
 
 def without_joined_items(analysis: Analysis, matches: Matches) -> Matches:
     """Less the matches that take words from two items of a list."""
-    commas = [_has_comma(each.text) is not None for each in matches.spellings]
+    commas = [not each.is_bare and bool(_has_comma(each.text)) for each in matches.spellings]
     if not any(commas):
         return matches
     has_comma = np.array(commas)

@@ -31,6 +31,7 @@ _AFTER_FINDINGS = ("病", "症状")
 _NAMES_OTHER = re.compile("病毒|疫苗|(?:嗜血)?杆菌|抗体|抗毒|药|灵|颗粒|胶囊|冲剂|(?<=吐)出")
 _TISSUES, _LEAST_ORGAN_COUNT = ("腺", "肌", "膜", "窦"), 10
 _BRACKETS = re.compile(r"[][()]")
+_has_bracket_or_comma = re.compile(r"[][(),、]").search
 
 
 class Spelling(NamedTuple):
@@ -40,6 +41,7 @@ class Spelling(NamedTuple):
     level: int
     rows: tuple[int, ...]
     term: str  # the first of them, if there is any
+    is_bare: bool  # whether it has no bracket or comma
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,8 @@ class TermMatcher:
             if is_cut_well and may_spell(text, form, self.terms.is_shouting):
                 rows.append(row)
                 best = kind
-        return Spelling(text, level, tuple(rows), self.terms.terms[rows[0]] if rows else "")
+        term = self.terms.terms[rows[0]] if rows else ""
+        return Spelling(text, level, tuple(rows), term, not _has_bracket_or_comma(text))
 
     def _word_starts(self, analysis: Analysis) -> NDArray[np.bool_]:
         found = np.ones(len(analysis.ids) + 1, bool)
@@ -244,7 +247,7 @@ def _with_brackets(
     analysis: Analysis, spans: Spans, numbers: np.ndarray, spellings: Sequence[Spelling]
 ) -> Spans:
     """A term is found without the punctuation around it, but 氯化铁(III) needs its last bracket."""
-    is_open = [bool(_BRACKETS.search(each.text)) for each in spellings]
+    is_open = [not each.is_bare and bool(_BRACKETS.search(each.text)) for each in spellings]
     for place in np.flatnonzero(np.array(is_open)[numbers]).tolist() if any(is_open) else ():
         brackets = _BRACKETS.findall(spellings[numbers[place]].text)
         start, end = analysis.starts[spans.firsts[place]], analysis.ends[spans.stops[place] - 1]
