@@ -1,6 +1,7 @@
-"""Settings that spare the processor."""
+"""Settings that spare the processor and the memory."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -28,3 +29,12 @@ def thrifty() -> Iterator[None]:
 
     with rare_collections(), threadpool_limits(1, "blas"):
         yield
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what a thread has freed for that thread alone, even once it has ended."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)

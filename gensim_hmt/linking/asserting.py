@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.linking.phrases.linker import PhraseLinker
-from gensim_hmt.linking.phrases.ranking import Hit
 from gensim_hmt.text.analysis import HAN, WORD, Analysis
 from gensim_hmt.text.matching.spans import Spans
 from gensim_hmt.text.status import Status

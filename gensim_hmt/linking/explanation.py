@@ -6,9 +6,10 @@ import numpy as np
 
 from gensim_hmt.common.lists import Lists
 from gensim_hmt.linking.links import Link
+from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.linking.phrases.features import Candidates, compare
 from gensim_hmt.linking.phrases.linker import PhraseLinker
-from gensim_hmt.linking.phrases.ranking import Hit, Ranker
+from gensim_hmt.linking.phrases.ranking import Ranker
 from gensim_hmt.terms.reasons import (
     Reason,
     difference,

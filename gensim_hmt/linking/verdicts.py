@@ -9,9 +9,9 @@ from gensim_hmt.linking.annotate.annotator import Annotator
 from gensim_hmt.linking.links import Link, label_of
 from gensim_hmt.linking.phrases.accounting import Accountant, in_words
 from gensim_hmt.linking.phrases.assigning import SURE
+from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.linking.phrases.linker import PhraseLinker
 from gensim_hmt.linking.phrases.parts import is_coordinated, items_of
-from gensim_hmt.linking.phrases.ranking import Hit
 from gensim_hmt.text.spelling import stems_of
 from gensim_hmt.text.units import MAX_TERM_LENGTH
 

@@ -15,7 +15,7 @@ from gensim_hmt.common.blocks import map_on_threads
 from gensim_hmt.common.checks import count_workers
 from gensim_hmt.common.lists import Lists
 from gensim_hmt.common.progress import progress_bar
-from gensim_hmt.common.thrift import rare_collections
+from gensim_hmt.common.thrift import rare_collections, return_freed_memory
 from gensim_hmt.facets.analysis.reading import ANOTHERS, DENIED, Kind, NumberedTokens, phrase_key
 from gensim_hmt.linking.annotate.unfitted import Found, Meaning, UnfittedAnnotator
 from gensim_hmt.text._tokens import TokenTable
@@ -74,6 +74,7 @@ class DocumentReader:
             cut = self._cut(texts)
             sequence, examples, _ = cut.number()
             return NumberedTokens(cut.kinds(examples.tolist()), sequence)
+        return_freed_memory()  # from reading the terminology
         self._cut([""])  # so that threads do not each build what is made on first use
         batches, kinds, parts = np.array(starts[:-1]) // _BATCH, _Kinds(), []
         bounds = [*np.flatnonzero(np.diff(batches, prepend=-1)).tolist(), len(texts)]
@@ -84,7 +85,10 @@ class DocumentReader:
             ):
                 bar.update(len(sequence))
                 parts.append((sequence, hashes))
-        return kinds.joined(parts)
+        numbered = kinds.joined(parts)
+        parts.clear()
+        return_freed_memory()
+        return numbered
 
     def _cut(self, texts: Sequence[str]) -> "_CutTexts":
         found = self.annotator.find(texts)

@@ -24,8 +24,9 @@ from gensim_hmt.linking.asserting import Assertions
 from gensim_hmt.linking.checks import Document
 from gensim_hmt.linking.links import Annotation
 from gensim_hmt.linking.phrases.accounting import Meanings, meanings_of
+from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.linking.phrases.linker import PhraseLinker
-from gensim_hmt.linking.phrases.ranking import Hit, Ranker
+from gensim_hmt.linking.phrases.ranking import Ranker
 from gensim_hmt.text.matching.matcher import TermMatcher
 from gensim_hmt.text.matching.phrasebook import WordLists
 from gensim_hmt.text.matching.spans import Spans

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from gensim_hmt.linking.phrases.catalogue import Catalogue
-from gensim_hmt.linking.phrases.ranking import Hit
+from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.text.spelling import stem, stems_of
 from gensim_hmt.text.stopwords import STOP_WORDS
 

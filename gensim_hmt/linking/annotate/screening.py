@@ -21,8 +21,7 @@ from gensim_hmt.linking.annotate.acronyms import (
 )
 from gensim_hmt.linking.annotate.reading import Candidates, Reading
 from gensim_hmt.linking.phrases.branches import Branches
-from gensim_hmt.linking.phrases.exact import ExactMatches
-from gensim_hmt.linking.phrases.ranking import Hit, exact_hits
+from gensim_hmt.linking.phrases.exact import ExactMatches, Hit
 from gensim_hmt.text.matching.qualifiers import is_generic
 from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.spelling import stems_of
@@ -155,7 +154,7 @@ class Screen:
         )
 
     def _match(self, phrase: str) -> list[Hit]:
-        return exact_hits(self._exact, self._exact.rows(phrase), self._doubt)[0]
+        return self._exact.hits(self._exact.rows(phrase), self._doubt)[0]
 
     def _kind_of(self, phrase: str) -> int:
         if is_generic(phrase) and phrase not in self._taught:

@@ -6,8 +6,9 @@ from itertools import chain, islice
 
 from gensim_hmt.linking.phrases.chooser import Chooser
 from gensim_hmt.linking.phrases.codes import Typed
+from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.linking.phrases.parts import completions, is_coordinated, items_of, split_into_terms
-from gensim_hmt.linking.phrases.ranking import BroaderHit, Hit, Ranker
+from gensim_hmt.linking.phrases.ranking import BroaderHit, Ranker
 from gensim_hmt.text.quantities import contradict, may_start_quantity
 from gensim_hmt.text.spelling import pieces_of
 from gensim_hmt.text.units import is_han

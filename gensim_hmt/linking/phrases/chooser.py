@@ -11,9 +11,10 @@ import numpy as np
 
 from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.lists import Lists
+from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.linking.phrases.features import compare, leads
 from gensim_hmt.linking.phrases.parts import KINDS, Part, items_of, parts_of
-from gensim_hmt.linking.phrases.ranking import Banned, Hit, Ranker
+from gensim_hmt.linking.phrases.ranking import Banned, Ranker
 from gensim_hmt.terms.scoring.regression import sigmoid
 from gensim_hmt.terms.scoring.scorer import Columns, PairScorer
 from gensim_hmt.text.spelling import pieces_of

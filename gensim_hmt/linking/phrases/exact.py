@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 from copy import copy
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +18,19 @@ from gensim_hmt.text.spelling import pieces_of, stem, stems_of
 
 Votes = dict[tuple[int, ...], float]  # for each answer, which is some concepts or none
 
+EXACT_LOGIT = 8.0
 # So many made-up examples agree with the term that they match, or a few slips would seem the rule.
 _TRUSTING_EXAMPLES = 50
 # Up to this length, case and a last s may be all that tells an acronym from a word.
 _SHORT = 5
+
+
+class Hit(NamedTuple):
+    concept: int
+    probability: float
+    logit: float  # before the candidates compete
+    term: int  # the row of the nearest term
+    is_exact: bool
 
 
 class ExactMatches:
@@ -104,6 +113,23 @@ class ExactMatches:
         if not banned:
             return of_terms
         return {a: vote for a, vote in of_terms.items() if not any(c in banned for c in a)}
+
+    def hits(
+        self, rows: list[int], doubt: float, banned: Container[int] = ()
+    ) -> tuple[list[Hit], float]:
+        """The concepts of these terms or examples, best first, and the probability that is left."""
+        if not rows or not (votes := self.votes(rows, banned)):
+            return [], 1.0
+        total = sum(votes.values()) + doubt
+        shares: dict[int, float] = {}
+        for answer, vote in votes.items():
+            for concept in answer:
+                shares[concept] = min(shares.get(concept, 0) + vote / total, 1.0)
+        hits = [
+            Hit(concept, shares[concept], EXACT_LOGIT, self.term_among(rows, concept), True)
+            for concept in sorted(shares, key=shares.__getitem__, reverse=True)
+        ]
+        return hits, doubt / total
 
     def term_among(self, rows: Sequence[int], concept: int) -> int:
         """The first of `rows` that is a term of `concept`, or else its name."""

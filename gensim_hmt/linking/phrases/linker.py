@@ -15,11 +15,12 @@ from gensim_hmt.linking.links import Link
 from gensim_hmt.linking.phrases.assigning import Assigner
 from gensim_hmt.linking.phrases.catalogue import Catalogue
 from gensim_hmt.linking.phrases.chooser import Chooser
+from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.linking.phrases.index import ConceptIndex, Texts, keys_for
 from gensim_hmt.linking.phrases.lent import Lent
 from gensim_hmt.linking.phrases.parts import find_endings
 from gensim_hmt.linking.phrases.precision import Checks
-from gensim_hmt.linking.phrases.ranking import BroaderHit, Hit, Ranker
+from gensim_hmt.linking.phrases.ranking import BroaderHit, Ranker
 from gensim_hmt.terms.compact import CompactRows
 from gensim_hmt.terms.index import Segment
 

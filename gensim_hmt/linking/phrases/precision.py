@@ -9,7 +9,7 @@ import numpy as np
 
 from gensim_hmt.common.arrays import Ints
 from gensim_hmt.common.errors import InputError
-from gensim_hmt.linking.phrases.ranking import Hit
+from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.terms.scoring.calibration import least_precision
 
 THRESHOLDS = (*(n / 20 for n in range(1, 19)), 0.93, 0.95, 0.97, 0.99, 0.997)

@@ -14,7 +14,7 @@ from gensim_hmt.common.lists import Lists
 from gensim_hmt.linking.phrases.accounting import Accountant
 from gensim_hmt.linking.phrases.branches import Branches
 from gensim_hmt.linking.phrases.codes import Codes
-from gensim_hmt.linking.phrases.exact import ExactMatches
+from gensim_hmt.linking.phrases.exact import EXACT_LOGIT, Hit
 from gensim_hmt.linking.phrases.features import COLUMN, Candidates, compare
 from gensim_hmt.linking.phrases.index import ConceptIndex, Phrases
 from gensim_hmt.terms.scoring.regression import softmax
@@ -22,16 +22,7 @@ from gensim_hmt.terms.scoring.scorer import Columns, PairScorer, as_table
 
 Banned = Sequence[Collection[int]]  # for each phrase, concepts to treat as missing
 
-EXACT_LOGIT = 8.0
 _WIDENING = 4  # from one round's number of candidates to the next's
-
-
-class Hit(NamedTuple):
-    concept: int
-    probability: float
-    logit: float  # before the candidates compete
-    term: int  # the row of the nearest term
-    is_exact: bool
 
 
 class BroaderHit(Hit):
@@ -127,7 +118,7 @@ class Ranker:
 
     def hits_of(self, rows: list[int], banned: Collection[int]) -> tuple[list[Hit], float]:
         """`match` for a phrase that spells these terms or examples."""
-        return exact_hits(self.index.exact, rows, self.doubt, banned)
+        return self.index.exact.hits(rows, self.doubt, banned)
 
     def hits_of_codes(self, concepts: Sequence[int]) -> list[Hit]:
         """For concepts whose ids were typed."""
@@ -159,24 +150,6 @@ class Ranker:
     @cached_property
     def _columns(self) -> Positions:
         return np.array([COLUMN[name] for name in self.scorer.names], np.intp)
-
-
-def exact_hits(
-    exact: ExactMatches, rows: list[int], doubt: float, banned: Collection[int] = ()
-) -> tuple[list[Hit], float]:
-    """The concepts of these terms or examples, best first, and the probability that is left."""
-    if not rows or not (votes := exact.votes(rows, banned)):
-        return [], 1.0
-    total = sum(votes.values()) + doubt
-    shares: dict[int, float] = {}
-    for answer, vote in votes.items():
-        for concept in answer:
-            shares[concept] = min(shares.get(concept, 0) + vote / total, 1.0)
-    hits = [
-        Hit(concept, shares[concept], EXACT_LOGIT, exact.term_among(rows, concept), True)
-        for concept in sorted(shares, key=shares.__getitem__, reverse=True)
-    ]
-    return hits, doubt / total
 
 
 def _extend(rankings: list[list[Hit]], left: np.ndarray, found: Scored, topn: int) -> np.ndarray:

@@ -18,9 +18,10 @@ from gensim_hmt.linking.phrases.chooser import (
     propose,
     rankings_of,
 )
+from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.linking.phrases.linker import THRESHOLD_OF_CHOOSER
 from gensim_hmt.linking.phrases.precision import THRESHOLDS, Checks
-from gensim_hmt.linking.phrases.ranking import Hit, Ranker
+from gensim_hmt.linking.phrases.ranking import Ranker
 from gensim_hmt.linking.phrases.scoring import BOUNDS
 from gensim_hmt.linking.training.folds import N_FOLDS, Example
 from gensim_hmt.terms.scoring.regression import fit_by_newton, sigmoid, with_bias

@@ -15,7 +15,7 @@ from gensim_hmt.linking.annotate.rewording.items import find_items, propose_item
 from gensim_hmt.linking.annotate.rewording.proposing import Proposals, propose, standing_alone
 from gensim_hmt.linking.annotate.rewording.sharing import Mentions, Shared, share_words
 from gensim_hmt.linking.annotate.rewording.words import may_be_in_term
-from gensim_hmt.linking.phrases.ranking import Hit
+from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.terms.scoring.perceptron import Perceptron
 from gensim_hmt.terms.scoring.scorer import NO_BOUNDS, Columns, PairScorer
 from gensim_hmt.text.analysis import HAN, Analysis

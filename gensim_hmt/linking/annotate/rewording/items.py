@@ -20,7 +20,7 @@ from gensim_hmt.linking.annotate.rewording.proposing import (
     of_setting,
 )
 from gensim_hmt.linking.annotate.rewording.sharing import Mentions
-from gensim_hmt.linking.phrases.ranking import Hit
+from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.terms.scoring.scorer import Columns
 from gensim_hmt.text.analysis import STEMS
 from gensim_hmt.text.matching.spans import Spans
