@@ -32,7 +32,7 @@ Hashes = NDArray[np.uint64]
 
 # What is past, in doubt or only feared is still what a text is about: "the risk of stroke".
 _MARKS = {"denied": DENIED, "other_person": ANOTHERS}
-_MARK_CODES = {status: code for code, status in enumerate(_MARKS, 1)}
+_MARK_CODES = {status: code for code, status in enumerate([*_MARKS, "hypothetical"], 1)}
 # Looking for terms' roots in long sentences would double the time that prose takes, and adds few
 # of the findings of notes. So a collection of so many characters has that done in short ones only.
 _LARGE, _MAX_SENTENCE_IF_LARGE = 10_000_000, 16
@@ -133,7 +133,7 @@ class _CutTexts:
     def tokens(self) -> list[list[Token]]:
         starts, ends, _, statuses = self._columns()
         fields = zip(starts, ends, self.kinds(range(len(starts))), statuses, strict=True)
-        tokens = [Token(start, end, *kind, status) for start, end, kind, status in fields]
+        tokens = [Token(start, end, *kind[:2], status) for start, end, kind, status in fields]
         return [tokens[first:stop] for first, stop in pairwise(self._table.bounds.tolist())]
 
     def mentions(self) -> list[DocumentMention]:
@@ -160,12 +160,15 @@ class _CutTexts:
         """A marked mention is its own words and then its concepts' names, which synonyms share."""
         kinds: list[Kind] = []
         for words, mention, subject in self._table.describe(tokens, WORD_STEMS):
-            if subject >= 0 and (mark := _MARKS.get(self._statuses[subject])):
+            status = self._statuses[subject] if subject >= 0 else "present"
+            if mark := _MARKS.get(status):
                 names = self._meaning(mention).names if mention >= 0 else ()
                 keys = dict.fromkeys([phrase_key(words), *_NAME_KEYS.map(names)])
-                kinds.append((tuple(mark + key for key in keys if key), ()))
+                kinds.append((tuple(mark + key for key in keys if key), (), False))
+            elif mention >= 0:
+                kinds.append((words, self._meaning(mention).terms, status == "hypothetical"))
             else:
-                kinds.append((words, self._meaning(mention).terms if mention >= 0 else ()))
+                kinds.append((words, (), False))
         return kinds
 
 

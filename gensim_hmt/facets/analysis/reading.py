@@ -8,6 +8,7 @@ from itertools import count
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gensim_hmt.common.arrays import Positions
 from gensim_hmt.common.lists import Lists
@@ -17,7 +18,8 @@ from gensim_hmt.facets.analysis.graph import Graph
 # These start the word that stands for a denied mention, and for one that is another person's.
 DENIED, ANOTHERS = "¬", "§"
 
-Kind = tuple[tuple[str, ...], tuple[str, ...]]  # a token's words and terms
+# A token's words and terms, and whether it is a hypothetical mention.
+Kind = tuple[tuple[str, ...], tuple[str, ...], bool]
 
 
 class NumberedTokens(NamedTuple):
@@ -35,6 +37,7 @@ class TokenizedDocuments:
     words: list[list[str]]  # of each kind, with no stop words or numbers; a phrase is also a word
     nodes: SparseRows  # kinds x nodes; an ambiguous mention is split among its nodes
     spellings: list[tuple[str, ...]]  # all the words of each kind
+    is_hypothetical: NDArray[np.bool_]  # of each kind: "return if fever develops"
 
     @classmethod
     def of(cls, numbered: NumberedTokens, graph: Graph, stop_words: Container[str]) -> Self:
@@ -42,13 +45,14 @@ class TokenizedDocuments:
         kinds, sequence = numbered
         renumbered = np.fromiter(map(number.__getitem__, kinds), np.int32, len(kinds))
         tokens = Lists(renumbered[sequence.items], sequence.starts)
-        named = [sorted(graph.nodes_of(terms)) if terms else () for _, terms in number]
+        named = [sorted(graph.nodes_of(terms)) if terms else () for _, terms, _ in number]
         shares = np.array([1 / len(nodes) for nodes in named for _ in nodes], np.float32)
         return cls(
             SparseRows.of(tokens, len(number)),
-            [content_words(words, bool(terms), stop_words) for words, terms in number],
+            [content_words(words, bool(terms), stop_words) for words, terms, _ in number],
             SparseRows.of(Lists.of(named), len(graph), shares),
-            [words for words, _ in number],
+            [words for words, _, _ in number],
+            np.array([is_hypothetical for _, _, is_hypothetical in number], bool),
         )
 
     def __len__(self) -> int:
