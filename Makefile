@@ -33,7 +33,7 @@ sanitize: $(VENV)/.test
 	PYTHONPATH=build/asan ASAN_OPTIONS=detect_leaks=0 \
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 	$(BIN)/pytest -s tests/test_kernels.py tests/test_model.py tests/test_model_faults.py \
-		tests/test_context_kernels.py tests/test_sparse.py tests/test_facet_kernel.py tests/test_text_tokenizer.py tests/test_term_kernels.py tests/test_pair_kernel.py \
+		tests/test_context_kernels.py tests/test_sparse.py tests/test_facet_kernel.py tests/test_ranking_kernel.py tests/test_text_tokenizer.py tests/test_term_kernels.py tests/test_pair_kernel.py \
 		tests/test_synonyms.py tests/test_synonyms_adding.py tests/test_link_kernels.py \
 		tests/test_linking.py tests/test_text_kernels.py tests/test_text_meaning.py \
 		tests/test_status.py tests/test_proposing.py

@@ -21,6 +21,7 @@ PACKAGES = {
     "_linking": "linking",
     "_passes": "embedding",
     "_proposing": "linking",
+    "_ranking": "facets",
     "_sparse": "common",
     "_tokens": "text",
     **dict.fromkeys(["_matching", "_status", "_tagging", "_tries", "_units", "_words"], "text"),

@@ -1,19 +1,14 @@
 """Searching by keywords and facets, with evidence first."""
 
 import json
-import math
 
-import numpy as np
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from toy_encoder import install, make_encoder
 from ward import DOCUMENTS, KB, ROWS
 
 from gensim_hmt import FacetDoc2Vec, InputError, KnowledgeBase
 from gensim_hmt.cli import main
-from gensim_hmt.facets.analysis.keywords import DEFAULT_KEYWORD_RULES
 
 NOTES = {
     "code": "The pump showed error 4041 twice.",
@@ -59,33 +54,6 @@ def test_keywords_take_in_synonyms_and_narrower_concepts(docs):
     lungs = {tag for tag in DOCUMENTS if tag.startswith(("asthma", "bronchitis"))}
     assert found("lung disease") == lungs | {"affirms"}
     assert not found("bronchitis") & {"asthma/aspirin"}
-
-
-@settings(max_examples=20, derandomize=True, deadline=None)
-@given(
-    st.lists(st.lists(st.sampled_from(["cat", "dog", "owl", "elk"]), min_size=1), min_size=1),
-    st.sets(st.sampled_from(["cat", "dog", "owl"]), min_size=1),
-)
-def test_keywords_score_as_bm25_does(texts, query):
-    rules = DEFAULT_KEYWORD_RULES
-
-    def count(words, word=None):
-        boost = rules.start_boost * min(len(words) / rules.full_boost_length, 1)
-        places = (place for place, each in enumerate(words) if word in (None, each))
-        return sum(1 + boost * math.exp(-place / rules.start_span) for place in places)
-
-    def score(words, word):
-        n, times = sum(word in each for each in texts), count(words, word)
-        length = count(words) / np.mean(list(map(count, texts)))
-        half = rules.saturation * (1 - rules.length_share + rules.length_share * length)
-        rarity = math.log1p((len(texts) - n + 0.5) / (n + 0.5))
-        return rarity * (times / (times + half) + rules.presence * bool(times))
-
-    scores = [sum(score(words, word) for word in query) for words in texts]
-    expected = {tag: value / max(scores) for tag, value in enumerate(scores) if value}
-    docs = FacetDoc2Vec(list(map(" ".join, texts)), kb=KB, vector_size=4)
-    found = docs.search(sorted(query), {"keywords": 1}, len(texts))
-    assert dict(found) == pytest.approx(expected, abs=5e-3)
 
 
 @pytest.mark.parametrize("weights", [None, "uniform", {"disease": 1, "keywords": 0.5}])

@@ -108,6 +108,13 @@ class SparseRows:
         """`self.T @ self @ dense`"""
         return times_gram(self, np.ascontiguousarray(dense))
 
+    def plus(self, other: Self) -> Self:
+        """`self + other`, not merged, and as wide as the wider."""
+        both = self.stacked([self, other])
+        in_turn = both.take(np.arange(len(both)).reshape(2, -1).T.ravel())
+        columns = Lists(in_turn.indices, in_turn.indptr[::2])
+        return self.of(columns, max(self.n_columns, other.n_columns), in_turn.data)
+
     def transposed(self) -> Self:
         return type(self)(*transpose(self), len(self))
 

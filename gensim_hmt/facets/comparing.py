@@ -1,19 +1,25 @@
 """Scoring the documents of an index against one query, facet by facet and by keywords."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from gensim_hmt.common.arrays import Floats, Positions, unit_rows
+from gensim_hmt.common.arrays import Floats, Positions
+from gensim_hmt.common.blocks import blocks, map_on_threads
 from gensim_hmt.common.caching import unlocked_cached_property
+from gensim_hmt.common.checks import count_workers
 from gensim_hmt.common.sparse import SparseRows
-from gensim_hmt.facets.analysis.keywords import Keywords, concept_keys
+from gensim_hmt.facets._ranking import Likeness
 from gensim_hmt.facets.analysis.reading import TokenizedDocuments
 from gensim_hmt.facets.encoded import EncodedDocuments
 from gensim_hmt.facets.index import DocumentIndex
+from gensim_hmt.facets.queries import Queries
+from gensim_hmt.facets.search import Ranking, Search
 from gensim_hmt.facets.weights import Weights, check_scheme, own_weights
-from gensim_hmt.terms.compact import CompactRows
+
+_QUERIES_AT_ONCE = 64  # as many as one scan of the vectors serves
+_SCORES_AT_ONCE = 16_000_000  # each query of a block has one for every document
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,28 @@ class Share:
     values: Floats
 
 
+def search_many(
+    index: DocumentIndex, texts: Sequence[str], weights: Weights, topn: int, workers: int | None
+) -> list[Ranking]:
+    """`Comparison(index, text).best(weights, topn)` for each text."""
+    if not isinstance(weights, str | None):
+        own_weights(weights, index.indexer.parts)
+    elif weights is not None:
+        check_scheme(weights)
+    size = 1
+    if _is_by_candidates(index, weights, topn):
+        size = max(min(_QUERIES_AT_ONCE, _SCORES_AT_ONCE // len(index.store.tags)), 1)
+
+    def rank(block: Sequence[str]) -> list[Ranking]:
+        if len(block) < 2:
+            return [Comparison(index, text).best(weights, topn) for text in block]
+        return Search(Queries(index, block), index.scheme(weights)).best(topn)
+
+    parts = [texts[rows] for rows in blocks(len(texts), size)]
+    n_threads = count_workers(workers) if len(parts) > 1 or workers is not None else 1
+    return [ranking for part in map_on_threads(rank, parts, n_threads) for ranking in part]
+
+
 class Comparison:
     """Of a free `text`, or else of the document in `row`. It lasts until the index changes."""
 
@@ -31,14 +59,15 @@ class Comparison:
         self._index = index
         self._indexer = index.indexer
         self._store = index.store
-        self._keyword_rules = index.indexer.keyword_rules
         self.row = row
         self.text = text if row is None else index.text(row)
+        self._queries = Queries(index, [self.text])
+        self._searches: dict[str, Search] = {}
         self._encodings: dict[tuple[int, ...], EncodedDocuments] = {}
 
-    @unlocked_cached_property
+    @property
     def tokenized(self) -> TokenizedDocuments:
-        return self._indexer.read([self.text])
+        return self._queries.tokenized
 
     @unlocked_cached_property
     def query(self) -> EncodedDocuments:
@@ -50,95 +79,56 @@ class Comparison:
     def masses(self) -> SparseRows:
         return self._indexer.weigh(self.tokenized) if self.row is None else self.query.masses
 
-    @property
-    def _is_empty(self) -> bool:
-        encoded = next(iter(self._encodings.values()), None)
-        return bool((self._encoded([]) if encoded is None else encoded).is_empty[0])
-
-    @unlocked_cached_property
-    def keywords(self) -> Keywords:
-        return self._indexer.keywords_of(self.tokenized)
-
-    @unlocked_cached_property
-    def _matches(self) -> SparseRows:
-        """keywords x rows: the parts of BM25."""
-        counts = self._store.counts(self.keywords.keys)
-        return self.keywords.matches(counts, self._store.lengths, self._keyword_rules)
-
-    @unlocked_cached_property
-    def _bm25(self) -> Floats:
-        found = self._matches
-        return np.bincount(found.indices, found.data, found.n_columns).astype(np.float32)
-
-    @unlocked_cached_property
-    def _best_bm25(self) -> float:
-        return float(np.delete(self._bm25, [] if self.row is None else self.row).max(initial=0))
-
-    def keywords_in(self, row: int) -> tuple[str, ...]:
-        """Those that the document matches, the weightiest first."""
-        matches, names = self._matches, self.keywords.names
-        found = matches.with_data(matches.data * (matches.indices == row)).sums()
-        best = np.argsort(-found, kind="stable")[: np.count_nonzero(found)]
-        shown = {names[place].casefold(): names[place] for place in best}
-        return tuple(shown.values())
-
     def weights(self, weights: Weights) -> Floats:
         """The query's own: one for each facet, and then that of the keywords."""
         indexer = self._indexer
         if not isinstance(weights, str | None):
             return own_weights(weights, indexer.parts)
-        found = indexer.weightings.weights(self._scheme(weights), self.masses)[0]
         if self.row is not None:
+            found = indexer.weightings.weights(self._index.scheme(weights), self.masses)[0]
             return np.append(found, np.float32(0))
-        # A few words say little of the facets that they do not mention.
-        if indexer.has_text_facet:
-            found = found * np.isin(np.arange(len(found)), self.masses.indices)
-            found[-1] = 1 - found[:-1].sum()
-        # The rarer the words that match, the more they decide.
-        rules = indexer.keyword_rules
-        worth = rules.facet_worth * max(float(self.keywords.weights.sum()), rules.least_words)
-        share = self._best_bm25 / (self._best_bm25 + worth)
-        return np.append((1 - share) * found, np.float32(share)).astype(np.float32)
+        search = self._search(weights)
+        return (search.ranked(0)[1] if indexer.has_text_facet else search.balance())[0]
 
     def shares(self, weights: Weights, rows: Positions | None = None) -> dict[int, Share]:
         """By their place in `Indexer.parts`, for all rows. For some `rows`, even if unweighted."""
         own, n_facets = self.weights(weights), len(self._indexer.facets)
-        if rows is None:
-            facets = np.flatnonzero(own[:n_facets]).tolist()
-            others = [batch.encoded for batch in self._store.batches]
-        else:
-            facets = list(range(n_facets))
-            others = [self._store.take(rows)]
+        facets = np.flatnonzero(own[:n_facets]).tolist() if rows is None else [*range(n_facets)]
+        chosen = np.arange(len(self._store.tags)) if rows is None else rows
+        is_own = isinstance(weights, Mapping)
+        is_plain = self.row is not None and not is_own
+        is_search = self.row is None and not is_own and self._indexer.has_text_facet
         query = self._encoded(facets)
-        of_batches = zip(*(part.cosines(query, facets) for part in others), strict=True)
-        cosines = dict(zip(facets, map(np.concatenate, of_batches), strict=True))
+        likeness = Likeness(
+            self._store.collection,
+            self._search(weights).aimed(query) if is_search else query,
+            facets,
+            None if is_plain else self._queries.holders(),
+            self._indexer.encoder.graph,
+            self._index.rules,
+            self.row is None,
+        )
+        values = dict(zip(facets, likeness.compare(chosen.astype(np.int32), own), strict=True))
 
         factors = own
-        if isinstance(weights, Mapping):
-            self._put_evidence_first(cosines, others, rows)
-        elif self.row is None:
-            self._put_evidence_first(cosines, others, rows)
-            if self._indexer.has_text_facet:
-                self._add_feedback(cosines[n_facets - 1], others)
-        elif self._scheme(weights) == "document-tfidf":  # as in `dv`, both documents have a say
-            theirs = [self._indexer.weightings.weights("document-tfidf", p.masses) for p in others]
-            factors = np.sqrt(own[:n_facets] * np.vstack(theirs)).T
+        if is_search and n_facets - 1 in values:
+            values[n_facets - 1] = self._lifted(values[n_facets - 1], chosen, weights)
+        elif is_plain and self._index.scheme(weights) == "document-tfidf":
+            # As in `dv`, both documents have a say.
+            theirs = self._store.each(
+                lambda others: self._indexer.weightings.weights("document-tfidf", others.masses)
+            )
+            factors = np.sqrt(own[:n_facets] * theirs[chosen]).T
 
-        found = {facet: Share(factors[facet], values) for facet, values in cosines.items()}
+        found = {facet: Share(factors[facet], each) for facet, each in values.items()}
         if own[n_facets]:
-            matches = self._keyword_scores()
-            found[n_facets] = Share(own[n_facets], matches if rows is None else matches[rows])
+            found[n_facets] = Share(own[n_facets], self._keyword_scores()[chosen])
         return found
 
-    def _keyword_scores(self) -> Floats:
-        """Each row's BM25, over that of the best."""
-        scores = self._bm25 / np.float32(self._best_bm25 or 1)
-        if self.row is not None and scores[self.row] > 0:
-            scores[self.row] = 1  # it was left out of the best, which it would exceed
-        return scores
-
-    def best(self, weights: Weights, topn: int) -> list[tuple[int, float]]:
-        """Rows and their scores. A document that cannot be compared with the query is none."""
+    def best(self, weights: Weights, topn: int) -> Ranking:
+        """A document that cannot be compared with the query is no hit."""
+        if self.row is None and _is_by_candidates(self._index, weights, topn):
+            return self._search(weights).best(topn)[0]
         store, n_facets = self._store, len(self._indexer.facets)
         shares = self.shares(weights)
         scores = np.zeros(len(store.tags), np.float32)
@@ -149,7 +139,9 @@ class Comparison:
             is_found = store.is_live & ~store.each(lambda encoded: encoded.is_empty)
         # A concept that came after the fit has no vector, but sharing it still counts.
         for facet in shares.keys() & range(len(self._indexer.encoder.graph.types)):
-            is_found |= store.is_live & (shares[facet].values > self._index.rules.evidence_level)
+            if np.all(shares[facet].weight > 0):
+                is_shared = shares[facet].values > self._index.rules.evidence_level
+                is_found |= store.is_live & is_shared
         if n_facets in shares:
             is_found |= shares[n_facets].values > 0
         if self.row is not None:
@@ -168,8 +160,16 @@ class Comparison:
             return f"{subject} has no word that the index knows, so nothing was found. Reword it."
         return f"{subject} has nothing in common with any document, by these weights."
 
-    def _scheme(self, weights: Weights) -> str:
-        return self._index.settings.weighting if weights is None else check_scheme(weights)
+    @property
+    def _is_empty(self) -> bool:
+        encoded = next(iter(self._encodings.values()), None)
+        return bool((self._encoded([]) if encoded is None else encoded).is_empty[0])
+
+    def _search(self, weights: Weights) -> Search:
+        if (scheme := self._index.scheme(weights)) not in self._searches:
+            self._searches[scheme] = search = Search(self._queries, scheme)
+            self._encodings.setdefault((), search.encoded)
+        return self._searches[scheme]
 
     def _encoded(self, facets: list[int]) -> EncodedDocuments:
         """A free text is encoded only in the facets that count, but there even with no mention."""
@@ -179,43 +179,27 @@ class Comparison:
             self._encodings[key] = self._indexer.encode([self.text], self.tokenized, facets)
         return self._encodings[key]
 
-    def _add_feedback(self, cosines: Floats, others: list[EncodedDocuments]) -> None:
-        """Documents like the best matches are wanted too, whatever their words."""
-        rules, rows = self._keyword_rules, np.flatnonzero(self._bm25)
-        if not len(rows):
-            return
-        rows = np.sort(_highest(self._bm25, rows, rules.n_feedback))
-        shares = np.exp((self._bm25[rows] - self._best_bm25) / rules.feedback_scale)
-        mean = CompactRows.of_unit(unit_rows(shares[None] @ self._store.last_vectors(rows)))
-        likeness = np.concatenate([part.own[-1].dots(mean) for part in others])
-        cosines += rules.feedback_share * (likeness - cosines)
+    def _keyword_scores(self) -> Floats:
+        """Each row's BM25+, over that of the best."""
+        matches = self._queries.matches
+        best = matches.of_rank(int(matches.best[0, 0] == self.row))[0]
+        scores = matches.scores[0] / (best or np.float32(1))
+        if self.row is not None and scores[self.row] > 0:
+            scores[self.row] = 1  # it was left out of the best, which it would exceed
+        return scores
 
-    def _put_evidence_first(
-        self, cosines: dict[int, Floats], others: list[EncodedDocuments], rows: Positions | None
-    ) -> None:
-        """Where only the query has a mention, the cosine shrinks to below the `evidence_level`.
+    def _lifted(self, cosines: Floats, rows: Positions, weights: Weights) -> Floats:
+        """The text facet's values in a search, from its cosines."""
+        ranker, _ = self._search(weights).ranked(self._index.rules.n_neighbours)
+        lifts = np.zeros(len(self._store.tags) + 1, np.float32)  # the last stands for no row
+        lifts[ranker.rows[0]] = ranker.lifts[0]
+        return (cosines + lifts[rows]) / ranker.stretches[0]
 
-        Where both mention one concept, it is at least that. In a search, a mention in passing
-        shrinks it part of the way.
-        """
-        level, graph = self._index.rules.evidence_level, self._indexer.encoder.graph
-        typed = [facet for facet in cosines if facet < len(graph.types)]
-        mentioned = [facet for facet in typed if facet in self.masses.indices]
-        if not mentioned:
-            return
-        passing = self._index.rules.passing_share if self.row is None else 0
-        nodes = self.tokenized.nodes.used_columns()
-        holders = self._store.counts(concept_keys(nodes.tolist()))
-        for facet in mentioned:
-            is_shared = holders.take(np.flatnonzero(graph.members(facet)[nodes])).n_holding() > 0
-            if rows is not None:
-                is_shared = is_shared[rows]
-            values = cosines[facet]
-            prominence = np.concatenate([part.prominence(facet) for part in others])
-            trust = np.sqrt((prominence / passing).clip(max=1)) if passing else prominence > 0
-            values *= level + (1 - level) * trust
-            # The slope keeps the lifted documents in their order.
-            values[is_shared] = np.maximum(values[is_shared], level + (1 + values[is_shared]) / 50)
+
+def _is_by_candidates(index: DocumentIndex, weights: Weights, topn: int) -> bool:
+    """Whether a search scores only its candidates, rather than every document."""
+    is_default = isinstance(weights, str | None) and index.indexer.has_text_facet
+    return is_default and topn <= index.rules.n_by_meaning
 
 
 def _highest(scores: Floats, rows: Positions, n: int) -> Positions:

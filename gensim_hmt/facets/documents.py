@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from gensim_hmt.common.checks import unframed
+from gensim_hmt.common.checks import listed_texts, unframed
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike
 from gensim_hmt.facets.tags import GivenTags, Tag, choose_own_tags
@@ -111,6 +111,17 @@ def in_doc2vec_order(documents: TaggedTexts) -> dict[Tag, str]:
     if all(number in documents.given for number in numbers):
         return {number: documents.texts[number] for number in numbers}
     return documents.texts
+
+
+def as_queries(queries: Any) -> list[str]:
+    """A null is an empty query, and so keeps its place."""
+    texts = []
+    for number, query in enumerate(listed_texts("queries", queries)):
+        try:
+            texts.append(as_text(query))
+        except InputError as error:
+            raise InputError(f"queries[{number}]: {error}") from None
+    return texts
 
 
 def as_text(text: Any) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gensim_hmt.common.arrays import Floats, Positions, unit_rows
 from gensim_hmt.common.sparse import SparseRows
-from gensim_hmt.terms.compact import CompactRows, reciprocals
+from gensim_hmt.terms.compact import CompactRows
 
 
 @dataclass(frozen=True)
@@ -118,10 +118,6 @@ class EncodedDocuments:
     def is_empty(self) -> NDArray[np.bool_]:
         return self.own[-1].scales == 0
 
-    def prominence(self, facet: int) -> Floats:
-        """For each document, the share of its weight that lies in a typed facet's mentions."""
-        return self._by_facet.row(facet)
-
     def vectors(self, facet: int) -> Floats:
         layout, rows = self.layout, self.owners[facet]
         own = self.own[facet][:][:, : layout.widths[facet]]
@@ -133,29 +129,11 @@ class EncodedDocuments:
         whole[:, own.shape[1] :] = backoffs * self._backoff_lengths(facet)[:, None]
         return whole
 
-    def cosines(self, query: Self, facets: Sequence[int]) -> list[Floats]:
-        """`vectors(facet) @ query.vectors(facet)[0]` for each of `facets`."""
-        is_any_rare = any(self.layout.is_rare[facet] for facet in facets)
-        backoffs = self.backoffs.dots(query.backoffs) if is_any_rare else np.zeros(0, np.float32)
-        found = []
-        for facet in facets:
-            if (rows := self.owners[facet]) is None:
-                found.append(self.own[facet].dots(query.own[facet]))
-                continue
-            found.append(backoffs * self._backoff_lengths(facet) * query._backoff_lengths(facet)[0])
-            if len(query.own[facet]):
-                found[-1][rows] += self.layout.own_share * self.own[facet].dots(query.own[facet])
-        return found
-
     def _backoff_lengths(self, facet: int) -> Floats:
         lengths, rows = np.ones(len(self), np.float32), self.owners[facet]
         assert rows is not None
         lengths[rows[self.own[facet].scales > 0]] = (1 - self.layout.own_share) ** 0.5
         return lengths
-
-    @cached_property
-    def _by_facet(self) -> SparseRows:
-        return self.masses.scale_rows(reciprocals(self.masses.sums())).transposed()
 
 
 class _Pile:

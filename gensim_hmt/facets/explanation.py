@@ -181,8 +181,8 @@ def explain(
             a, b = _among(in_first, members[part]), _among(in_second, members[part])
             shared, related = match_concepts(a, b, graph, rarity, index.rules)
         else:
-            keywords = comparison.keywords_in(row)
             matches = match_keywords(index, comparison, index.text(row), both[1])
+            keywords = tuple({each.keyword.casefold(): each.keyword for each in matches}.values())
         is_estimated = name in estimated[0], name in estimated[1]
         reasons = shared, related, keywords, matches
         shares.append(FacetShare(name, weight, value, weight * value, is_estimated, *reasons))

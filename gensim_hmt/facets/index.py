@@ -20,6 +20,7 @@ from gensim_hmt.facets.indexer import Indexer, Settings
 from gensim_hmt.facets.paper.records import TrainedNetwork
 from gensim_hmt.facets.store import DocumentStore
 from gensim_hmt.facets.tags import OtherTags, Tag, UnknownTagError
+from gensim_hmt.facets.weights import Weights, check_scheme
 from gensim_hmt.terms.pretrained import PretrainedEncoder
 from gensim_hmt.text.tokenizer import Tokenizer
 
@@ -35,6 +36,24 @@ class Rules:
     # In a facet, estimates score below this and shared concepts above it.
     evidence_level: float
     passing_share: float  # a facet with less of a document's weight is only mentioned in passing
+    # In a default search, a cosine of 1 is worth this much BM25+, up to `least_words` words.
+    facet_worth: float
+    least_words: int
+    worth_growth: float  # for a longer one, it grows as this power of the length
+    # The text facet then also compares with the best few matches, which stand for the query.
+    n_feedback: int
+    feedback_share: float
+    feedback_decay: float  # the power of the length by which that share falls
+    feedback_scale: float  # the BM25+ by which a match trails when it counts 1/e as much
+    # Each of the best hits gains by the scores of those among them that are like it.
+    n_neighbours: int
+    neighbour_share: float
+    neighbour_prior: float  # the weight of an imagined neighbour that adds nothing
+    # The candidates. Those by meaning are left out if `n_neighbours` documents have a `good_match`,
+    n_by_keywords: int
+    n_by_meaning: int
+    good_match: float  # which is this share of the best,
+    long_query: float  # unless the query has over this many times `least_words`
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -47,6 +66,20 @@ DEFAULT_RULES = Rules(
     refit_below=MAX_SAMPLE // 2,
     evidence_level=0.4,
     passing_share=0.1,
+    facet_worth=6.0,
+    least_words=3,
+    worth_growth=1.1,
+    n_feedback=10,
+    feedback_share=0.6,
+    feedback_decay=0.3,
+    feedback_scale=1.6,
+    n_neighbours=40,
+    neighbour_share=1.8,
+    neighbour_prior=0.3,
+    n_by_keywords=300,
+    n_by_meaning=100,
+    good_match=0.35,
+    long_query=2.0,
 )
 
 
@@ -164,6 +197,10 @@ class DocumentIndex:
         mentioned = set(masses.indices.tolist())
         types = self.indexer.encoder.graph.types
         return tuple(name for facet, name in enumerate(types) if facet not in mentioned)
+
+    def scheme(self, weights: Weights) -> str:
+        """The weighting that `weights` names, by default the one that the index was made with."""
+        return self.settings.weighting if weights is None else check_scheme(weights)
 
     def default_weights(self, documents: EncodedDocuments) -> Floats:
         """documents x facets, by the weighting that the index was made with."""

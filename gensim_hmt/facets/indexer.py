@@ -15,13 +15,13 @@ from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.common.sparse import SparseRows
 from gensim_hmt.common.thrift import rare_collections
+from gensim_hmt.facets.analysis.counting import index_keywords
 from gensim_hmt.facets.analysis.denials import DocumentReader
 from gensim_hmt.facets.analysis.graph import Graph, graph_of
 from gensim_hmt.facets.analysis.keywords import (
     DEFAULT_KEYWORD_RULES,
     KeywordRules,
     Keywords,
-    index_keywords,
     keywords_of,
 )
 from gensim_hmt.facets.analysis.reading import CountedDocuments, TokenizedDocuments

@@ -17,10 +17,17 @@ from gensim_hmt.common.files import PathLike
 from gensim_hmt.common.pickles import OpensOlderPickles
 from gensim_hmt.facets import storage
 from gensim_hmt.facets.analysis.vocabulary import WordVectors
-from gensim_hmt.facets.comparing import Comparison
+from gensim_hmt.facets.comparing import Comparison, search_many
 from gensim_hmt.facets.doc2vec import advice
 from gensim_hmt.facets.doc2vec.groups import GroupComparison, Groups, comparison_of, vector_of
-from gensim_hmt.facets.documents import Documents, Text, as_text, in_doc2vec_order, tagged_texts
+from gensim_hmt.facets.documents import (
+    Documents,
+    Text,
+    as_queries,
+    as_text,
+    in_doc2vec_order,
+    tagged_texts,
+)
 from gensim_hmt.facets.explanation import DocumentExplanation, explain
 from gensim_hmt.facets.index import DocumentIndex
 from gensim_hmt.facets.indexer import Settings
@@ -259,6 +266,28 @@ class FacetDoc2Vec(OpensOlderPickles):
         If it is empty or has no known word, it finds nothing and logs a warning that says so.
         """
         return self._rank(self._query(text), weights, topn)
+
+    def search_many(
+        self,
+        queries: Iterable[Text],
+        weights: Weights = None,
+        topn: int = 10,
+        *,
+        workers: int | None = None,
+    ) -> list[Hits]:
+        """`search` for each query, several times quicker, on `workers` threads or all cores."""
+        texts = as_queries(queries)
+        found = search_many(self._index, texts, weights, whole_number("topn", topn, 0), workers)
+        if topn and (unanswered := [number for number, hits in enumerate(found) if not hits]):
+            logger.warning(
+                "%d of the %d queries found nothing. The first is queries[%d]: %s",
+                len(unanswered),
+                len(texts),
+                unanswered[0],
+                self._query(texts[unanswered[0]]).why_nothing(),
+            )
+        tags = self._index.store.tags
+        return [[(tags[row], score) for row, score in hits] for hits in found]
 
     def similarity(self, first: Tag, second: Tag, weights: Weights = None) -> float:
         """Of two documents, or of tags that documents share."""

@@ -59,7 +59,6 @@ class Passages:
         self.highlighter = Highlighter(
             comparison.text,
             self._read(comparison.text),
-            comparison.keywords.keys,
             indexer.encoder.graph,
             indexer.encoder.vocabulary.stop_word_set,
             indexer.keyword_rules.max_steps_down,

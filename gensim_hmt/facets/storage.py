@@ -21,7 +21,7 @@ from gensim_hmt.facets.paper.encoder import PaperEncoder
 from gensim_hmt.facets.paper.records import GRUWeights, NetworkWeights, TrainedNetwork
 from gensim_hmt.facets.store import Batch, DocumentStore, PackedTexts
 from gensim_hmt.facets.tags import OtherTags
-from gensim_hmt.facets.weights import Weightings
+from gensim_hmt.facets.weights import Weightings, check_scheme
 from gensim_hmt.knowledge.storage import read_kb, write_kb
 from gensim_hmt.linking.annotate.unfitted import UnfittedAnnotator
 from gensim_hmt.terms.compact import COMPACT_ROWS
@@ -56,6 +56,20 @@ _RULES = Schema(
         "refit_below": "refit_below",
         "evidence_level": "evidence_level",
         "passing_share": "passing_share",
+        "facet_worth": "facet_worth",
+        "least_words": "least_words",
+        "worth_growth": "worth_growth",
+        "n_feedback": "n_feedback",
+        "feedback_share": "feedback_share",
+        "feedback_decay": "feedback_decay",
+        "feedback_scale": "feedback_scale",
+        "n_neighbours": "n_neighbours",
+        "neighbour_share": "neighbour_share",
+        "neighbour_prior": "neighbour_prior",
+        "n_by_keywords": "n_by_keywords",
+        "n_by_meaning": "n_by_meaning",
+        "good_match": "good_match",
+        "long_query": "long_query",
     },
 )
 _VOCABULARY = Schema(
@@ -111,11 +125,6 @@ _POSTINGS = Schema(
 _KEYWORD_RULES = Schema(
     KeywordRules,
     {
-        "facet_worth": "facet_worth",
-        "least_words": "least_words",
-        "n_feedback": "n_feedback",
-        "feedback_share": "feedback_share",
-        "feedback_scale": "feedback_scale",
         "saturation": "saturation",
         "length_share": "length_share",
         "presence": "presence",
@@ -127,6 +136,13 @@ _KEYWORD_RULES = Schema(
         "denied": "denied",
         "narrower_decay": "narrower_decay",
         "max_steps_down": "max_steps_down",
+        "synonym": "synonym",
+        "burst_power": "burst_power",
+        "most_repeats": "most_repeats",
+        "rarity_power": "rarity_power",
+        "weighing_words": "weighing_words",
+        "coverage": "coverage",
+        "coverage_power": "coverage_power",
     },
 )
 _PAPER = Schema(TrainedNetwork, {"node_vectors": "node_vectors", "losses": "losses"})
@@ -183,6 +199,7 @@ def take_apart(index: DocumentIndex) -> Parts:
 def put_together(parts: Parts, moved_to: PathLike | None = None) -> DocumentIndex:
     """`moved_to` is the new place of the pretrained encoder."""
     settings = _SETTINGS.read("settings", parts)
+    check_scheme(settings.weighting)
     graph = _read_graph(parts)
     tokenizer = restore_tokenizer(parts, graph.kb)
     encoded = _read_encoded(parts)
@@ -305,6 +322,7 @@ def _write_encoded(encoded: EncodedDocuments) -> Parts:
 def _read_encoded(parts: Parts) -> EncodedDocuments:
     layout, masses = _LAYOUT.read("layout", parts), SPARSE_ROWS.read("masses", parts)
     whole_number("backoff_width", layout.backoff_width, 0)
+    real_number("own_share", layout.own_share, 0, 1)
     own = [COMPACT_ROWS.read(f"vectors/{facet}", parts) for facet in range(len(layout.widths))]
     if any(vectors.width % 32 or vectors.is_exact for vectors in own):
         raise ValueError("the vectors are not as wide as they were")

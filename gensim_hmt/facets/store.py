@@ -8,12 +8,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gensim_hmt.common.arrays import Floats, Positions
+from gensim_hmt.common.arrays import Ints, Positions
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.sparse import SparseRows
+from gensim_hmt.facets._ranking import Collection
 from gensim_hmt.facets.analysis.postings import Keys, Postings
 from gensim_hmt.facets.encoded import EncodedDocuments
 from gensim_hmt.facets.tags import Tag
+from gensim_hmt.terms.compact import CompactRows
 
 _LARGE_BATCH = 4096  # smaller ones are joined, since each costs a search some time
 
@@ -136,9 +138,21 @@ class DocumentStore:
     def live_rows(self) -> Positions:
         return np.flatnonzero(self.is_live)
 
-    @property
-    def lengths(self) -> Floats:
-        return np.concatenate([batch.postings.lengths for batch in self.batches]) * self.is_live
+    @cached_property
+    def collection(self) -> Collection:
+        """As the kernels read it. Like `filled`, it is made again after a change."""
+        lengths = np.concatenate([batch.postings.lengths for batch in self.batches])
+        return Collection(self.batches, lengths * self.is_live)
+
+    @cached_property
+    def filled(self) -> list[tuple[CompactRows, Ints, int]]:
+        """Each batch's text vectors, the places of those that can be found, and its first row."""
+        is_filled = self.is_live & ~self.each(lambda encoded: encoded.is_empty)
+        firsts = np.cumsum([0, *map(len, self.batches[:-1])]).tolist()
+        parts = zip(self._split(np.flatnonzero(is_filled)), firsts, strict=True)
+        return [
+            (batch.encoded.own[-1], own.astype(np.int32), first) for (batch, own), first in parts
+        ]
 
     def each(self, values_of: Callable[[EncodedDocuments], np.ndarray]) -> np.ndarray:
         """A value for each row."""
@@ -149,10 +163,6 @@ class DocumentStore:
         parts = [batch.encoded.take(own) for batch, own in self._split(rows[order]) if len(own)]
         found = EncodedDocuments.joined(parts or [self.batches[0].encoded.take(rows)])
         return found if (np.diff(rows) >= 0).all() else found.take(np.argsort(order))
-
-    def last_vectors(self, rows: Positions) -> Floats:
-        """Of the last facet, which is never rare, for sorted `rows`."""
-        return np.vstack([batch.encoded.own[-1][own] for batch, own in self._split(rows)])
 
     def counts(self, keys: Keys) -> SparseRows:
         """keys x rows"""
@@ -172,5 +182,8 @@ class DocumentStore:
             self._is_live[self.row_of_tag.pop(tag)] = 0
 
     def _close_gaps(self) -> None:
+        """Every change ends with this."""
+        for outdated in ("collection", "filled"):
+            vars(self).pop(outdated, None)
         if 2 * len(self) < len(self.tags):
             self._start_with(list(self.texts), list(self.texts.values()), self.whole())

@@ -119,22 +119,24 @@ class Service:
         return Answer(results, tuple(notes))
 
     def search(self, query: SearchQuery) -> Answer[Hit]:
-        from gensim_hmt.facets.comparing import Comparison
+        from gensim_hmt.facets.comparing import Comparison, search_many
         from gensim_hmt.facets.doc2vec.groups import comparison_of
         from gensim_hmt.facets.model import index_of
 
         docs = _loaded(self.index, "index")
-        index, results, notes = index_of(docs), [], []
+        index, asked = index_of(docs), []
         for number, text in enumerate(query.texts):
             with _blaming(f"texts[{number}]"):
                 tag = tag_for(docs, text) if query.by_tag else None
-            # `docs.search` would log why it finds nothing, where the asker cannot see it.
-            comparison = Comparison(index, text) if tag is None else comparison_of(index, tag)
-            with _blaming("weights"):
-                best = comparison.best(query.weights, query.topn)
-            results.append([Hit(index.store.tags[place], score) for place, score in best])
-            if not best:
-                notes.append(Note(number, comparison.why_nothing()))
+            asked.append(Comparison(index, text) if tag is None else comparison_of(index, tag))
+        # `docs.search_many` would log why it finds nothing, where the asker cannot see it.
+        with _blaming("weights"):
+            if query.by_tag:
+                found = [each.best(query.weights, query.topn) for each in asked]
+            else:
+                found = search_many(index, query.texts, query.weights, query.topn, None)
+        results = [[Hit(index.store.tags[row], score) for row, score in best] for best in found]
+        notes = (Note(n, asked[n].why_nothing()) for n, best in enumerate(found) if not best)
         return Answer(results, tuple(notes))
 
     def require(self, name: str) -> None:

@@ -1,6 +1,6 @@
 """Vectors in one byte a number."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gensim_hmt.common.archive import Schema
-from gensim_hmt.common.arrays import Floats, Positions
+from gensim_hmt.common.arrays import Floats, Ints, Positions
 from gensim_hmt.common.sparse import SparseRows
-from gensim_hmt.terms._search import dot_pairs, unit_codes
+from gensim_hmt.terms._search import Shortlists, dot_pairs, unit_codes
 
 Codes = NDArray[np.int8]
 
@@ -93,6 +93,19 @@ class CompactRows:
 
 
 COMPACT_ROWS = Schema(CompactRows, {"values": "values", "scales": "scales"})
+
+
+def nearest_rows(
+    vectors: Floats, k: int, parts: Iterable[tuple[CompactRows, Ints, int]]
+) -> Positions:
+    """vectors x k, in no order, or -1. No vector is longer than 1.
+
+    Each part is unit codes, those of their rows that may be chosen, and the number of their first.
+    """
+    shortlists = Shortlists(vectors, k)
+    for codes, rows, first in parts:
+        shortlists.offer(codes.values, rows, first)
+    return shortlists.rows
 
 
 def search_codes(unit_rows: Floats) -> Codes:

@@ -87,16 +87,6 @@ class Graph:
         found = self.ancestors([node], most)
         return dict(zip(found.indices.tolist(), map(int, found.data.tolist()), strict=True))
 
-    def steps_down(self, node: int, most: int) -> dict[int, int]:
-        """`node` and the nodes below it, each with its distance. Loose pairs are not chained."""
-        steps, level = {node: 0}, [node]
-        for distance in range(1, most + 1):
-            below = (child for parent in level for child in self.children.row(parent))
-            level = [child for child in dict.fromkeys(below) if child not in steps]
-            steps.update(dict.fromkeys(level, distance))
-            level = [child for child in level if not self._is_unlinked(child)]
-        return steps
-
 
 @lru_cache(1)
 def graph_of(kb: KnowledgeBase) -> Graph:

@@ -3,20 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from gensim_hmt.common.caching import unlocked_cached_property
+from gensim_hmt.facets._ranking import nodes_below
 from gensim_hmt.facets.analysis.graph import Graph
 from gensim_hmt.facets.analysis.keywords import (
     asked_words,
-    chinese_keys,
     concept_keys,
+    keys_of_words,
     keyword_name,
-    word_key,
 )
 from gensim_hmt.facets.analysis.postings import Keys
 from gensim_hmt.facets.analysis.reading import ANOTHERS, DENIED
@@ -48,13 +47,12 @@ class Match(NamedTuple):
 
 
 class Highlighter:
-    """For one query. `keys` are all that the search matches, and nothing else is found."""
+    """For one query, whose `tokens` are the reader's."""
 
     def __init__(
         self,
         query: str,
         tokens: Sequence[Token],
-        keys: Keys,
         graph: Graph,
         stop_words: frozenset[str],
         max_steps_down: int,
@@ -71,13 +69,9 @@ class Highlighter:
         for number, keyword in enumerate(self.keywords):
             stand_ins[keyword.key].append((number, keyword.kind))
             if isinstance(keyword.key, int):
-                for node, steps in graph.steps_down(keyword.key, max_steps_down).items():
-                    if steps:
-                        stand_ins[node].append((number, "narrower"))
-        is_searched = np.isin(fingerprints_of_keys(list(stand_ins)), keys).tolist()
-        pairs = zip(stand_ins.items(), is_searched, strict=True)
-        # For each key that counts, the keywords that it matches.
-        self.matched_by = dict(item for item, counts in pairs if counts)
+                for node in nodes_below(graph, keyword.key, max_steps_down).tolist():
+                    stand_ins[node].append((number, "narrower"))
+        self.matched_by = dict(stand_ins)  # for each key that counts, the keywords that it matches
 
     def find(self, text: str, tokens: Sequence[Token]) -> list[Match]:
         """In the order of the text, whose `tokens` are the reader's. Matches may overlap."""
@@ -104,7 +98,7 @@ class Highlighter:
         """Each with the word that has the key, or the concept's name."""
         units = _Units(text)
         for token in tokens:
-            for key, word, first, last in _keys_of_words(token.words, self._stop_words):
+            for key, word, first, last in keys_of_words(token.words, self._stop_words):
                 if is_wanted(key):
                     spans = units.of(token)
                     yield (spans[first][0], spans[last][1]), key, word
@@ -148,27 +142,6 @@ class _Units:
         analysis = Analysis([self._text])
         units = np.flatnonzero(analysis.traits & (HAN | WORD))
         return analysis.raw_offsets(units, units + 1)
-
-
-@lru_cache(2**16)
-def _keys_of_words(
-    words: tuple[str, ...], stop_words: frozenset[str]
-) -> list[tuple[str, str, int, int]]:
-    """Each key of a token, with its word and with the first and last unit of that."""
-    found, n_units = [], 0
-    for is_chinese, group in groupby(words, lambda word: bool(is_han(word))):
-        if is_chinese:
-            run = "".join(group)
-            for key in dict.fromkeys(chinese_keys(run, stop_words)):
-                firsts = [n_units + n for n in range(len(run)) if run.startswith(key, n)]
-                found += [(key, key, first, first + len(key) - 1) for first in firsts]
-            n_units += len(run)
-            continue
-        for word in group:
-            if word not in stop_words:
-                found.append((word_key(word), word, n_units, n_units))
-            n_units += 1
-    return found
 
 
 def _as_asked(tokens: Sequence[Token]) -> list[Token]:

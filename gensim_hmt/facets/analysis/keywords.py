@@ -1,44 +1,36 @@
-"""The lexical side of a search: BM25 over words and concepts."""
+"""The lexical side of a search: BM25+ over words and concepts, which _ranking.pyx sums."""
 
+import math
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import count, groupby, pairwise
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gensim_hmt.common.arrays import Floats, Positions
+from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.checks import check_fields
 from gensim_hmt.common.lists import Lists
-from gensim_hmt.common.sparse import SparseRows
 from gensim_hmt.facets.analysis.graph import Graph
-from gensim_hmt.facets.analysis.postings import Keys, Postings
+from gensim_hmt.facets.analysis.postings import Keys
 from gensim_hmt.facets.analysis.reading import (
     ANOTHERS,
     DENIED,
     TokenizedDocuments,
     spelled_out,
-    stressing_the_start,
 )
 from gensim_hmt.terms.spellings import fingerprints_of
-from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.porter import PorterStemmer
 from gensim_hmt.text.units import is_han
-
-_CONCEPT = " "  # no word starts with it
 
 
 @dataclass(frozen=True)
 class KeywordRules:
     """Saved with an index."""
 
-    # In a default search, a cosine of 1 is worth this much BM25 for each word of the query,
-    facet_worth: float
-    least_words: int  # which is taken to have at least this many.
-    # The text facet then also compares with the best few matches, which stand for the query.
-    n_feedback: int
-    feedback_share: float
-    feedback_scale: float  # the BM25 by which a match trails when it counts 1/e as much
     saturation: float  # BM25's k1
     length_share: float  # and its b
     presence: float  # added for holding a word at all, as in BM25+
@@ -51,20 +43,25 @@ class KeywordRules:
     denied: float  # a word that the query denies, in a document that affirms it
     narrower_decay: float  # for each step down from the query's concept
     max_steps_down: int
+    synonym: float  # what a mention of the query's concept counts as, for each word of its term
+    # A word that documents repeat names a topic, while "information" or "concerning" is said once.
+    # So a word's weight grows with its mean count in the documents that have it, and its rarity.
+    burst_power: float
+    most_repeats: float  # that count, in one document
+    rarity_power: float
+    weighing_words: float  # beyond the first, at which a query's words get half of those powers
+    # A document that has a share s of the query's words scores 1 + coverage * s ** power times.
+    coverage: float
+    coverage_power: float
 
     def __post_init__(self) -> None:
         check_fields(self)
 
 
 DEFAULT_KEYWORD_RULES = KeywordRules(
-    facet_worth=1.3,
-    least_words=3,
-    n_feedback=10,
-    feedback_share=0.65,
-    feedback_scale=1.6,
     saturation=1.4,
-    length_share=0.75,
-    presence=0.4,
+    length_share=0.6,
+    presence=0.25,
     start_boost=0.5,
     start_span=15.0,
     full_boost_length=120.0,
@@ -73,72 +70,126 @@ DEFAULT_KEYWORD_RULES = KeywordRules(
     denied=0.3,
     narrower_decay=0.5,
     max_steps_down=6,
+    synonym=0.9,
+    burst_power=1.5,
+    most_repeats=8.0,
+    rarity_power=0.3,
+    weighing_words=2.0,
+    coverage=1.0,
+    coverage_power=8.0,
 )
 
 
 @dataclass(frozen=True)
 class Keywords:
-    """A query. Each of its `names` stands for some `keys`: a concept, for those below it too."""
+    """Those of some queries, end to end: each query's words, and then its concepts."""
 
+    starts: NDArray[np.int64]  # of each query's
     names: list[str]  # as `explain` shows them
     weights: Floats
+    is_word: NDArray[np.bool_]
     keys: Keys
-    expansion: SparseRows  # names x keys
+    concepts: Lists  # a concept's own node, or the nodes of the terms that a word is part of
 
-    def matches(self, counts: SparseRows, lengths: Floats, rules: KeywordRules) -> SparseRows:
-        """names x documents: each one's part of BM25, from the `counts` of keys x documents.
-
-        `lengths` is 0 for a removed document.
-        """
-        found = self.expansion @ counts
-        n_documents = max(int(np.count_nonzero(lengths)), 1)
-        rarity = np.log1p((n_documents - found.sizes + 0.5) / (found.sizes + 0.5))
-        relative = lengths[found.indices] * (n_documents / max(float(lengths.sum()), 1))
-        half = rules.saturation * (1 - rules.length_share + rules.length_share * relative)
-        worth = found.data / (found.data + half) + rules.presence * np.minimum(found.data, 1)
-        return found.with_data(worth).scale_rows(self.weights * rarity)
+    def n_words(self) -> Floats:
+        """For each query, the sum of its keywords' weights."""
+        return Lists(self.concepts.items, self.starts).sums(self.weights)
 
 
-def index_keywords(
-    tokenized: TokenizedDocuments, stop_words: Container[str], rules: KeywordRules
-) -> Postings:
-    counts, names = _count_words(tokenized, stop_words, rules)
-    nodes, columns = np.unique(tokenized.nodes.indices, return_inverse=True)
-    is_mention = SparseRows.of(Lists(columns.astype(np.int32), tokenized.nodes.indptr), len(nodes))
-    mentions = _stressed(tokenized, rules) @ is_mention
-    keys = np.append(fingerprints_of(list(names)), concept_keys(nodes.tolist()))
-    # A text of stop words that are a term, such as "all", has no other length.
-    lengths = np.maximum(counts.sums(), mentions.sizes)
-    return Postings.of(SparseRows.side_by_side([counts, mentions]), keys, lengths)
+@dataclass(slots=True)
+class _Word:
+    name: str
+    count: int = 0
+    is_affirmed: bool = False
+    nodes: tuple[int, ...] = ()
 
 
 def keywords_of(
-    text: TokenizedDocuments, stop_words: Container[str], graph: Graph, rules: KeywordRules
+    queries: TokenizedDocuments, stop_words: frozenset[str], graph: Graph, rules: KeywordRules
 ) -> Keywords:
-    """Of one text. A word that it repeats counts for the root of its count."""
-    affirmed = _count_words(text, stop_words, rules)[1]
-    spellings = list(map(asked_words, text.spellings))
-    counts, names = _count_words(replace(text, spellings=spellings), stop_words, rules)
-    shares = [
-        (1 if key in affirmed else rules.denied) * (rules.character if _is_character(key) else 1)
-        for key in names
-    ]
-    word_weights = shares * np.sqrt(counts.row(0))
-    mentions = (text.kinds @ text.nodes).row(0)
-    nodes = np.flatnonzero(mentions).tolist()
-    concept_weights = rules.concept * np.minimum(mentions[nodes], np.sqrt(mentions[nodes]))
-    below = [graph.steps_down(node, rules.max_steps_down) for node in nodes]
-    # A word stands for its own key, and a concept for a key of each node below it.
-    steps = Lists.of([*[[0]] * len(names), *(each.values() for each in below)])
-    n_keys = len(steps.items)
-    columns = Lists(np.arange(n_keys, dtype=np.int32), steps.starts)
-    narrower = [node for each in below for node in each]
+    """A word or concept that a query repeats counts for the root of its count."""
+    nodes_of_kind = queries.nodes.columns.tolist()
+    starts, names, weights, is_word = [0], list[str](), list[float](), list[bool]()
+    keys, concepts = list[str](), list[Sequence[int]]()
+    for kinds in queries.kinds.columns.tolist():
+        tokens = [(queries.spellings[kind], tuple(nodes_of_kind[kind])) for kind in kinds]
+        for key, word in _asked(tokens, stop_words).items():
+            weight = math.sqrt(word.count) * (1 if word.is_affirmed else rules.denied)
+            weights.append(weight * (rules.character if _is_character(key) else 1))
+            names.append(word.name)
+            concepts.append(word.nodes)
+            keys.append(key)
+            is_word.append(True)
+        mentions: defaultdict[int, float] = defaultdict(float)
+        for _, nodes in tokens:
+            for node in nodes:
+                mentions[node] += 1 / len(nodes)
+        for node, n_mentions in sorted(mentions.items()):
+            weights.append(rules.concept * min(n_mentions, math.sqrt(n_mentions)))
+            names.append(graph.names[node])
+            concepts.append((node,))
+            keys.append("")
+            is_word.append(False)
+        starts.append(len(names))
     return Keywords(
-        names=[*names.values(), *(graph.names[node] for node in nodes)],
-        weights=np.append(word_weights, concept_weights).astype(np.float32),
-        keys=np.append(fingerprints_of(list(names)), concept_keys(narrower)),
-        expansion=SparseRows.of(columns, n_keys, rules.narrower_decay**steps.items),
+        starts=np.array(starts, np.int64),
+        names=names,
+        weights=np.array(weights, np.float32),
+        is_word=np.array(is_word, bool),
+        keys=fingerprints_of(keys),
+        concepts=Lists.of(concepts),
     )
+
+
+def _asked(
+    tokens: list[tuple[tuple[str, ...], tuple[int, ...]]], stop_words: frozenset[str]
+) -> dict[str, _Word]:
+    """A query's words by their keys, from each token's words and nodes."""
+    found: dict[str, _Word] = {}
+    last = ""  # the Chinese character that the token before ended in
+    for words, nodes in tokens:
+        own = keys_of_words(words, stop_words)
+        asked = [(each.key, each.word, True, nodes) for each in own]
+        if more := asked_words(words)[len(words) :]:
+            asked += [(each.key, each.word, False, ()) for each in keys_of_words(more, stop_words)]
+        if last and is_han(words[0]):
+            asked.append((last + words[0][0], last + words[0][0], True, ()))
+        last = words[-1][-1] if is_han(words[-1]) else ""
+        for key, spelled, is_affirmed, own_nodes in asked:
+            word = found.get(key) or found.setdefault(key, _Word(keyword_name(spelled)))
+            word.count += 1
+            word.is_affirmed |= is_affirmed
+            word.nodes += tuple(node for node in own_nodes if node not in word.nodes)
+    return found
+
+
+class WordKey(NamedTuple):
+    """One key of a token, with the first and last of the token's words or characters in it."""
+
+    key: str
+    word: str
+    first: int
+    last: int
+
+
+@lru_cache(2**16)
+def keys_of_words(words: tuple[str, ...], stop_words: frozenset[str]) -> list[WordKey]:
+    """Chinese is read as characters and pairs of them, since texts may be cut in other places."""
+    found, n_units = [], 0
+    for is_chinese, group in groupby(words, lambda word: bool(is_han(word))):
+        if is_chinese:
+            run = "".join(group)
+            singles = [(n, n) for n, character in enumerate(run) if character not in stop_words]
+            for first, last in [*singles, *pairwise(range(len(run)))]:
+                key = run[first : last + 1]
+                found.append(WordKey(key, key, n_units + first, n_units + last))
+            n_units += len(run)
+            continue
+        for word in group:
+            if word not in stop_words:
+                found.append(WordKey(word_key(word), word, n_units, n_units))
+            n_units += 1
+    return found
 
 
 def asked_words(words: tuple[str, ...]) -> tuple[str, ...]:
@@ -152,71 +203,14 @@ def word_key(word: str) -> str:
     return PorterStemmer().stem(word) if word.isascii() and word.isalpha() else word
 
 
-def chinese_keys(run: str, stop_words: Container[str]) -> list[str]:
-    """The same for a run of Chinese: its characters, and then its pairs of them."""
-    return [*(c for c in run if c not in stop_words), *map("".join, pairwise(run))]
-
-
 def keyword_name(word: str) -> str:
     return spelled_out(word).replace("_", " ")
 
 
-def concept_keys(nodes: Sequence[int]) -> Keys:
-    return fingerprints_of([f"{_CONCEPT}{node}" for node in nodes])
+def concept_keys(nodes: Sequence[int] | np.ndarray) -> Keys:
+    """A concept's key is its node. No word's fingerprint is that small, but by a remote chance."""
+    return np.array(nodes, np.uint64)
 
 
 def _is_character(key: str) -> bool:
     return len(key) == 1 and bool(is_han(key))
-
-
-def _stressed(tokenized: TokenizedDocuments, rules: KeywordRules) -> SparseRows:
-    boost = rules.start_boost, rules.start_span, rules.full_boost_length
-    return stressing_the_start(tokenized.kinds, *boost)
-
-
-def _count_words(
-    tokenized: TokenizedDocuments, stop_words: Container[str], rules: KeywordRules
-) -> tuple[SparseRows, dict[str, str]]:
-    """documents x keys, and each key with a word that has it.
-
-    Chinese is read as characters and pairs of them, since two texts may be cut in different places.
-    """
-    number: defaultdict[str, int] = defaultdict(count().__next__)
-    stems = Memo(word_key)
-    names: dict[str, str] = {}
-
-    def keys_of(words: tuple[str, ...]) -> Iterator[int]:
-        for is_chinese, run in groupby(words, lambda word: bool(is_han(word))):
-            if is_chinese:
-                yield from map(number.__getitem__, chinese_keys("".join(run), stop_words))
-                continue
-            for word in run:
-                if word not in stop_words:
-                    names.setdefault(stems[word], keyword_name(word))
-                    yield number[stems[word]]
-
-    of_kinds = Lists.of(map(keys_of, tokenized.spellings))
-    rows, places, bigrams = _boundary_bigrams(tokenized)
-    columns = np.array([number[bigram] for bigram in bigrams], np.intp)[places]
-    counts = _stressed(tokenized, rules) @ SparseRows.of(of_kinds, len(number))
-    if bigrams:
-        across = SparseRows.of_cells(rows, columns, None, (len(counts), len(number)))
-        both = SparseRows.side_by_side([counts, across])
-        counts = both.renumbered(np.tile(np.arange(len(number)), 2), len(number)).merged()
-    return counts, {key: names.get(key, key) for key in number}
-
-
-def _boundary_bigrams(tokenized: TokenizedDocuments) -> tuple[Positions, Positions, list[str]]:
-    """Where two Chinese tokens meet: the document, which of the bigrams, and the distinct ones."""
-    kinds, spellings = tokenized.kinds, tokenized.spellings
-    firsts = np.array([ord(w[0][0]) if is_han(w[0]) else 0 for w in spellings], np.int32)
-    if not firsts.any():
-        return np.zeros(0, np.intp), np.zeros(0, np.intp), []
-    lasts = np.array([ord(w[-1][-1]) if is_han(w[-1]) else 0 for w in spellings], np.int32)
-    before, after = lasts[kinds.indices[:-1]], firsts[kinds.indices[1:]]
-    rows = kinds.columns.owners
-    is_boundary = (before > 0) & (after > 0) & (rows[:-1] == rows[1:])
-    codes = before[is_boundary].astype(np.int64) << 32 | after[is_boundary]
-    codes, places = np.unique(codes, return_inverse=True)
-    bigrams = [chr(code >> 32) + chr(code & 0xFFFFFFFF) for code in codes.tolist()]
-    return rows[1:][is_boundary], places, bigrams

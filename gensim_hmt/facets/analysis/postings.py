@@ -31,29 +31,41 @@ class Postings:
             raise ValueError("the keywords do not fit their documents")
 
     @classmethod
-    def of(cls, counts: SparseRows, keys: Keys, lengths: Floats) -> Self:
-        """From documents x `keys`. A key may have several columns."""
+    def of(cls, parts: list[SparseRows], keys: Keys, lengths: Floats) -> Self:
+        """From merged blocks of documents x `keys`, which are used up, so that memory is freed."""
         distinct, places = np.unique(keys, return_inverse=True)
-        by_key = counts.renumbered(places, len(distinct)).merged().transposed()
-        is_held = by_key.sizes > 0
-        return cls(
-            distinct[is_held],
-            np.append(0, by_key.indptr[1:][is_held]),
-            by_key.indices,
-            np.minimum(by_key.data, _MOST).astype(np.float16),
-            lengths.astype(np.float32),
-        )
+        if len(distinct) < len(keys):
+            parts[:] = [part.renumbered(places, len(distinct)).merged() for part in parts]
+            places = np.arange(len(distinct))
+        sizes = np.zeros(len(distinct), np.int64)
+        for part in parts:
+            sizes[places[: part.n_columns]] += part.n_holding()
+        starts = np.append(0, sizes.cumsum())
+        rows, counts = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float16)
+        ends, n_done = starts[:-1].copy(), 0
+        while parts:
+            part = parts.pop(0)
+            by_key = part.renumbered(places, len(distinct)).transposed()
+            cells = np.arange(len(by_key.data)) + (ends - by_key.indptr[:-1]).repeat(by_key.sizes)
+            rows[cells] = by_key.indices + n_done
+            counts[cells] = np.minimum(by_key.data, _MOST)
+            ends += by_key.sizes
+            n_done += len(part)
+        is_held = sizes > 0
+        starts = np.append(0, starts[1:][is_held])
+        return cls(distinct[is_held], starts, rows, counts, lengths.astype(np.float32))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls.of(
-            SparseRows.diagonal([part._by_document() for part in parts]),
-            np.concatenate([part.keys for part in parts]),
-            np.concatenate([part.lengths for part in parts]),
-        )
+        keys = np.unique(np.concatenate([part.keys for part in parts]))
+        blocks = [
+            part._by_document().renumbered(keys.searchsorted(part.keys), len(keys))
+            for part in parts
+        ]
+        return cls.of(blocks, keys, np.concatenate([part.lengths for part in parts]))
 
     def take(self, rows: Positions) -> Self:
-        return self.of(self._by_document().take(rows), self.keys, self.lengths[rows])
+        return self.of([self._by_document().take(rows)], self.keys, self.lengths[rows])
 
     def find(self, keys: Keys) -> SparseRows:
         """`keys` x documents: how often each holds each."""

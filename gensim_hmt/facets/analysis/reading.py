@@ -98,9 +98,10 @@ def stressing_the_start(
     In a text of fewer than `full_length` tokens, the boost shrinks in step.
     """
     lengths = kinds.sizes
-    places = np.arange(len(kinds.indices)) - np.repeat(kinds.indptr[:-1], lengths)
-    boosts = np.repeat(boost * np.minimum(lengths / full_length, 1), lengths)
-    return kinds.with_data(1 + boosts * np.exp(-places / span))
+    decay = np.exp(-np.arange(lengths.max(initial=0), dtype=np.float32) / np.float32(span))
+    places = np.arange(len(kinds.indices)) - kinds.indptr[:-1].repeat(lengths)
+    boosts = (boost * np.minimum(lengths / full_length, 1)).astype(np.float32)
+    return kinds.with_data(1 + boosts.repeat(lengths) * decay[places])
 
 
 def content_words(
