@@ -63,7 +63,7 @@ class FacetDoc2Vec(OpensOlderPickles):
         is "text".
     word_vectors
         An HMTWord2Vec, or any KeyedVectors with the most frequent word first. Optional, but they
-        help. A model serves better than its `wv`, which also reflects spelling.
+        help. A model and its `wv` serve about equally well.
     encoder
         "closed-form", which adds the facet "text" for all words, or "paper", which needs PyTorch.
         Or a pretrained sentence encoder, to help the closed form's "text" facet: its name on the

@@ -19,7 +19,7 @@ from gensim_hmt.text.mentions import stem
 _UNIT = re.compile("[\u3400-\u9fff]|[^\\W\\d_\u3400-\u9fff]+")
 _BY_LINKS = 0.3
 _BY_VECTORS = 0.5  # of the rest
-_SOFTNESS = 0.5
+_SOFTNESS, _PRIOR_POWER = 0.5, 0.3
 _LEAST = 0.01
 _ROWS_AT_ONCE = 2048
 
@@ -91,10 +91,14 @@ def _by_vectors(graph: Graph, vocabulary: Vocabulary) -> Floats | None:
     scatter = (examples.T @ examples).astype(np.float64) / (len(examples) - 1)
     scatter += 0.1 * np.trace(scatter) / len(scatter) * np.eye(len(scatter))
     weights = np.linalg.solve(scatter, means.T).astype(np.float32)
-    bias = np.log(sizes + 1e-3) - (means.T * weights).sum(axis=0) / 2
+    bias, prior = -(means.T * weights).sum(axis=0) / 2, _PRIOR_POWER * np.log(sizes + 1e-3)
+    # The terms get the prior alone. They are the examples, and a model's `wv` was even taught their
+    # types, so "asthma" would only repeat that it is a disease, and count for nothing in anatomy.
+    softness = np.full((len(vectors), 1), _SOFTNESS, np.float32)
+    softness[rows] = 0
     chances = np.zeros((len(vectors), len(sizes)), np.float32)
     for block in blocks(vocabulary.n_vectors, _ROWS_AT_ONCE):
-        logits = _SOFTNESS * (vectors[block] @ weights + bias)
+        logits = softness[block] * (vectors[block] @ weights + bias) + prior
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         chances[block] = odds / odds.sum(axis=1, keepdims=True) * has_vector[block, None]
     return chances
