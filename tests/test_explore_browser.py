@@ -193,7 +193,7 @@ def test_a_failed_search_drops_the_hits_and_enter_retries_it(page, server):
     assert page.texts("#query .passage") == ["podagra"]
     page.press(Keys.ENTER)
     settle(page)
-    assert "podagra" in page.texts("#hits .passage")[0]
+    assert "podagra" in page.texts("#hits .matched")[0]
     assert not page.find("#failure").is_displayed()
 
 

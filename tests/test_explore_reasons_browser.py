@@ -2,19 +2,36 @@
 
 import pytest
 import ward
-from test_explore_browser import hits, visit
+from test_explore_browser import control, hits, settle, visit
 from workbench import HOSTILE, serving
 
-from gensim_hmt import FacetDoc2Vec
+from gensim_hmt import FacetDoc2Vec, KnowledgeBase
 
 LONG = "Zebras graze. " * 500 + f"A weekend {HOSTILE} saw admissions. " + "Lions doze. " * 500
 TEXTS = {"long": LONG, "中文": "😀哮喘的病人周末入院", "denied": "No gout was seen."}
+HEARTS = {
+    "a": "Aspirin after a heart attack",
+    "b": "Heparin for myocardial infarction",
+    "c": "Aspirin for a headache",
+    "d": "Asthma in children",
+    "e": "Aspirin in heart attack: a trial",
+}
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     path = tmp_path_factory.mktemp("reasons") / "index.hmt"
     FacetDoc2Vec(ward.DOCUMENTS | TEXTS, kb=ward.KB).save(path)
+    with serving("--facets", path) as found:
+        yield found
+
+
+@pytest.fixture(scope="module")
+def hearts(tmp_path_factory):
+    diseases = {"asthma": "D1", "heart attack": "D2", "myocardial infarction": "D2"}
+    rows = [(term, id_, "disease") for term, id_ in (diseases | {"headache": "D3"}).items()]
+    kb = KnowledgeBase([*rows, ("aspirin", "C1", "drug"), ("heparin", "C2", "drug")])
+    FacetDoc2Vec(HEARTS, kb=kb).save(path := tmp_path_factory.mktemp("hearts") / "index.hmt")
     with serving("--facets", path) as found:
         yield found
 
@@ -70,3 +87,16 @@ def test_a_long_query_can_be_read_on(page, server):
     assert "weekend" not in page.texts("#query .passage")[0]
     page.find("#query .more").click()
     page.shows("#query .passage", "A weekend")
+
+
+@pytest.mark.parametrize("view", ["tag=a", "text=Aspirin+after+a+heart+attack"])
+def test_same_and_different_give_another_drug_and_say_so(page, hearts, view):
+    visit(page, hearts, view)
+    for label in ("Same: disease", "Different: drug"):
+        control(page, label).click()
+        settle(page)
+    assert hits(page)[0] == "b"
+    verdicts = {tag: in_hit(page, tag, ".differences li")[0] for tag in "bde"}
+    assert "Different: names other drug (heparin), so it gains" in verdicts["b"]
+    assert "names no drug, so it loses 1.00" in verdicts["d"]
+    assert "names the same drug (aspirin), so it loses 1.00" in verdicts["e"]

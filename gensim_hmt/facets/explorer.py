@@ -1,5 +1,6 @@
 """An index as the explorer's page needs it: hits with shares, marked texts and a map."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -152,6 +153,7 @@ class Explorer:
                 "similarity": score,
                 "shares": shares[rank].tolist(),
                 "shared": shared[rank],
+                "named": self._named(whole[slice(*passage.section)], own),
                 "estimated": list(index.estimated_facets(theirs.take(np.array([rank])))),
                 "keywords": list_keywords(passage, passages, whole) if passages else [],
             }
@@ -223,6 +225,19 @@ class Explorer:
         view = marked.view((span[0] - offset, span[1] - offset), abs(weights[:-1]), moved, keywords)
         places = {"start": view["start"] + offset, "end": view["end"] + offset}
         return view | places | {"length": len(text)}
+
+    def _named(self, section: str, weights: Floats) -> dict[str, list[str]]:
+        """For each type with a negative weight, the concepts that `section` mentions most."""
+        graph = self._index.indexer.encoder.graph
+        facets = np.flatnonzero(weights[: len(graph.types)] < 0).tolist()
+        if not facets:
+            return {}
+        counts = Counter(n for token in self._tokens(section) for n in graph.nodes_of(token.terms))
+        nodes = np.array([node for node, _ in counts.most_common()], np.intp)
+        return {
+            graph.types[facet]: [graph.names[n] for n in nodes[graph.members(facet)[nodes] > 0]]
+            for facet in facets
+        }
 
     def _shared_concepts(self, comparison: Comparison, rows: Positions) -> list[list[View]]:
         """For each row, the concepts that both it and the query affirm, the rarest first."""

@@ -2,7 +2,7 @@
 import { el, signed } from "./common.js";
 
 const N_COLOURS = 8;
-const [N_SHARES, N_LISTED] = [3, 6];
+const [N_SHARES, N_LISTED, N_NAMED] = [3, 6, 3];
 // A weight or a share below this is shown as zero.
 export const LEAST_SHOWN = 0.005;
 const LEAST_COUNTING = 0.05; // of all that adds to a score
@@ -159,19 +159,27 @@ export function sharedConcepts(hit, { parts, weights }) {
   return lines.length > 0 && folded("shared", lines, N_LISTED, el("span", { class: "quiet" }, "Both mention"));
 }
 
+function inBrackets(names) {
+  const shown = names.length > N_NAMED ? [...names.slice(0, N_NAMED), "…"] : names;
+  return names.length ? ` (${shown.join("; ")})` : "";
+}
+
 // For each type with a negative weight, whether the hit is different there, and if not, why.
 export function differences(hit, query, { parts, nTypes, weights }) {
+  const isPenalised = (place) => hit.shares[place] < 0;
+
   function verdict(place) {
     const name = parts[place];
-    if (!hit.shares[place]) return query.estimated.includes(name) ? `Names some ${name}` : `Different: names other ${name}`;
-    const lost = `so it loses ${Math.abs(hit.shares[place]).toFixed(2)}`;
+    const amount = Math.abs(hit.shares[place]).toFixed(2);
+    if (!isPenalised(place)) return `Different: names ${query.estimated.includes(name) ? "some" : "other"} ${name}${inBrackets(hit.named[name])}, so it gains ${amount}`;
+    const lost = `so it loses ${amount}`;
     if (hit.estimated.includes(name)) return `Not different: names no ${name}, ${lost}`;
     const same = hit.shared.filter(({ types }) => types.includes(name)).map((concept) => concept.name);
     if (!same.length) return `Not different: names a kind of the query's ${name}, ${lost}`;
-    return `Not different: names the same ${name} (${same.slice(0, N_LISTED).join("; ")}), ${lost}`;
+    return `Not different: names the same ${name}${inBrackets(same)}, ${lost}`;
   }
 
-  const places = [...parts.keys()].filter((place) => place < nTypes && weights[place] < 0 && [0, weights[place]].includes(hit.shares[place]));
-  const lines = places.map((place) => el("li", { class: hit.shares[place] ? "penalised" : false }, chip(place), verdict(place)));
+  const places = [...parts.keys()].filter((place) => place < nTypes && weights[place] < 0);
+  const lines = places.map((place) => el("li", { class: isPenalised(place) && "penalised" }, chip(place), verdict(place)));
   return lines.length > 0 && el("ul", { class: "differences" }, lines);
 }
