@@ -3,9 +3,12 @@
 import pickle
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gensim_hmt import ConceptLinker, FacetDoc2Vec, KnowledgeBase
 from gensim_hmt.facets.analysis import denials
+from gensim_hmt.facets.model import index_of
 
 TERMS = {
     "finding": [
@@ -130,3 +133,25 @@ def test_a_large_collection_seeks_roots_in_short_sentences_only(monkeypatch, tmp
 def test_modifiers_with_a_type_of_their_own_stay_a_facet():
     kb = KnowledgeBase([("severe", "M", "severity"), ("asthma", "D", "finding")])
     assert len(FacetDoc2Vec(["Severe asthma", "Asthma"], kb=kb).mentions(0)) == 2
+
+
+PIECES = """
+    no pain in the chest short and broad thumbs EARS : small , . ( ) RA rheumatoid arthritis if
+    fever mother 头 很 不 痛 、 拉肚子 + - 2 é &lt; <b> \\n
+"""
+TEXTS = st.lists(st.sampled_from(PIECES.split()), max_size=14).map(
+    lambda pieces: " ".join(pieces).replace("\\n", "\n")
+)
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.lists(TEXTS, max_size=20))
+def test_a_text_is_read_alike_alone_among_others_and_as_numbers(docs, texts):
+    reader = index_of(docs).indexer.reader
+    read = reader.read(texts)
+    assert read == [reader.read([text])[0] for text in texts]
+    kinds, sequence = reader.read_numbered(texts, False)
+    for text, tokens, numbers in zip(texts, read, sequence.tolist(), strict=True):
+        assert [kinds[n][:2] for n in numbers] == [(each.words, each.terms) for each in tokens]
+        assert all(each.words and 0 <= each.start < each.end <= len(text) for each in tokens)
+        assert sorted(each.start for each in tokens) == [each.start for each in tokens]
