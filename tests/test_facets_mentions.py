@@ -155,3 +155,14 @@ def test_a_text_is_read_alike_alone_among_others_and_as_numbers(docs, texts):
         assert [kinds[n][:2] for n in numbers] == [(each.words, each.terms) for each in tokens]
         assert all(each.words and 0 <= each.start < each.end <= len(text) for each in tokens)
         assert sorted(each.start for each in tokens) == [each.start for each in tokens]
+
+
+def test_a_feared_finding_is_found_after_a_present_one():
+    texts = {
+        "feared": "Return if fever develops.",
+        "present": "The boy came back from school on Monday with a fever.",
+        "other": "Aspirin for chest pain.",
+    }
+    docs = FacetDoc2Vec(texts, kb=KB, seed=0)
+    for query in ("fever", "pyrexia"):
+        assert [tag for tag, _ in docs.search(query, topn=2)] == ["present", "feared"]

@@ -134,6 +134,7 @@ _KEYWORD_RULES = Schema(
         "concept": "concept",
         "character": "character",
         "denied": "denied",
+        "hypothetical": "hypothetical",
         "narrower_decay": "narrower_decay",
         "max_steps_down": "max_steps_down",
         "synonym": "synonym",

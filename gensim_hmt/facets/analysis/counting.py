@@ -30,6 +30,7 @@ def index_keywords(
     n_columns = len(nodes) + len(column_of)
     concepts = Lists(node_columns.astype(np.int32), tokenized.nodes.indptr)
     of_kinds = SparseRows.of(concepts, n_columns).plus(SparseRows.of(words, n_columns))
+    of_kinds = of_kinds.scale_rows(np.where(tokenized.is_hypothetical, rules.hypothetical, 1))
     pairs = _CharacterPairs(tokenized.spellings, column_of)
 
     boost = rules.start_boost, rules.start_span, rules.full_boost_length

@@ -41,6 +41,7 @@ class KeywordRules:
     concept: float
     character: float  # a Chinese one; a pair of them is a word
     denied: float  # a word that the query denies, in a document that affirms it
+    hypothetical: float  # a document's mention, with its words: "return if fever develops"
     narrower_decay: float  # for each step down from the query's concept
     max_steps_down: int
     synonym: float  # what a mention of the query's concept counts as, for each word of its term
@@ -68,6 +69,7 @@ DEFAULT_KEYWORD_RULES = KeywordRules(
     concept=0.3,
     character=0.3,
     denied=0.3,
+    hypothetical=0.5,
     narrower_decay=0.5,
     max_steps_down=6,
     synonym=0.9,
