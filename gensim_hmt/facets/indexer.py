@@ -14,7 +14,7 @@ from gensim_hmt.common.checks import count_workers
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.common.sparse import SparseRows
-from gensim_hmt.common.thrift import rare_collections
+from gensim_hmt.common.thrift import rare_collections, return_freed_memory
 from gensim_hmt.facets.analysis.counting import index_keywords
 from gensim_hmt.facets.analysis.denials import DocumentReader
 from gensim_hmt.facets.analysis.graph import Graph, graph_of
@@ -107,6 +107,7 @@ class Indexer:
                 graph, vocabulary, documents, size or 128, rng, count_workers(None)
             )
             layout = _closed_form_layout(encoder, is_rare, pretrained)
+            return_freed_memory()
         weightings = Weightings.fit(
             documents, graph, vocabulary, has_text=not is_paper, has_pretrained=bool(pretrained)
         )

@@ -33,10 +33,11 @@ class PackedTexts:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
-        each = [text.encode("utf-8", "surrogatepass") for text in texts]
-        return cls(
-            np.frombuffer(b"".join(each), np.uint8), np.cumsum([0, *map(len, each)], dtype=np.int64)
-        )
+        utf8, starts = bytearray(), [0]
+        for text in texts:
+            utf8 += text.encode("utf-8", "surrogatepass")
+            starts.append(len(utf8))
+        return cls(np.frombuffer(utf8, np.uint8), np.array(starts, np.int64))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
