@@ -1,7 +1,9 @@
 """Score FacetDoc2Vec's search by nDCG@10 beside BM25, with MeSH and the English model's vectors.
 
 Besides NFCorpus, two tasks turn on exact words: finding an OHSUMED abstract by three of its words,
-and a Chinese passage by a snatch of it. Their dev split is the first half. Run vectors.py first.
+and a Chinese passage by a snatch of it. Their dev split is the first half. Two more have long
+queries: NFCorpus's own within a wordy request, and the last two sentences of a document, which
+should find the others on its topic. Run vectors.py first.
 """
 
 from shared import cached, make_parser, read_table, report  # isort: skip
@@ -9,8 +11,9 @@ from shared import cached, make_parser, read_table, report  # isort: skip
 import logging
 import random
 import re
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from itertools import groupby, islice
+from operator import itemgetter
 from pathlib import Path
 
 import measures
@@ -22,6 +25,16 @@ from gensim_hmt import FacetDoc2Vec, HMTWord2Vec, KnowledgeBase, read_documents
 from gensim_hmt.text.corpus.inputs import RawText
 
 N_QUERIES = 300
+REQUESTS = [
+    "I would like to find papers that explain what is currently known about {}, and especially any "
+    "that describe problems or methods in some detail",
+    "What information is available concerning {}? Has anyone made an attempt to review the "
+    "question, and what are the main possibilities and difficulties?",
+    "Please give me articles dealing with {}. Reports of practical experience as well as general "
+    "discussions would be of interest",
+    "My mother recently asked me about {} and I am wondering whether there is good evidence on "
+    "this that I should know of",
+]
 
 
 @dataclass
@@ -30,6 +43,7 @@ class Task:
     documents: dict[str, str]
     queries: dict[str, str]
     judgments: list[dict[str, str]]
+    sources: dict[str, str] = field(default_factory=dict)  # the document that a query is from
 
     @classmethod
     def nfcorpus(cls, data: Path, split: str) -> "Task":
@@ -58,8 +72,35 @@ class Task:
         judgments = [{"query": tag, "document": tag, "grade": "1"} for tag in queries]
         return cls(language, {str(n): text for n, text in enumerate(texts)}, queries, judgments)
 
+    def wordy(self) -> "Task":
+        rng = random.Random(0)
+        queries = {id_: rng.choice(REQUESTS).format(text) for id_, text in self.queries.items()}
+        return replace(self, queries=queries)
+
+    def conclusions(self) -> "Task":
+        """For each query with several relevant documents, the end of one of the best."""
+        rng, queries, sources = random.Random(0), {}, {}
+        by_query = itemgetter("query")
+        for id_, rows in groupby(sorted(self.judgments, key=by_query), by_query):
+            grades = {row["document"]: row["grade"] for row in rows}
+            if len(grades) >= 2:
+                best = sorted(tag for tag, grade in grades.items() if grade == max(grades.values()))
+                sources[id_] = rng.choice(best)
+                sentences = re.split(r"(?<=[.?!])\s+(?=[A-Z])", self.documents[sources[id_]])
+                queries[id_] = " ".join(sentences[-2:])
+        judgments = [
+            row
+            for row in self.judgments
+            if row["query"] in queries and row["document"] != sources[row["query"]]
+        ]
+        return replace(self, queries=queries, judgments=judgments, sources=sources)
+
     def score(self, search) -> float:
-        ranked = {id_: list(search(text)) for id_, text in self.queries.items()}
+        """`search` gives one more hit than counts, since a query's own document is left out."""
+        ranked = {
+            id_: [tag for tag in search(text) if tag != self.sources.get(id_)][:10]
+            for id_, text in self.queries.items()
+        }
         return measures.score_retrieval(self.judgments, ranked)
 
 
@@ -81,14 +122,17 @@ def bm25(documents: dict[str, str]):
 
     def search(text: str) -> list[str]:
         scores = (vectorizer.transform([text]) @ weights).toarray()[0]
-        return [tags[row] for row in np.argsort(-scores, kind="stable")[:10] if scores[row]]
+        return [tags[row] for row in np.argsort(-scores, kind="stable")[:11] if scores[row]]
 
     return search
 
 
 def tasks(data: Path, split: str) -> dict[str, Task]:
+    nfcorpus = Task.nfcorpus(data, split)
     return {
-        "NFCorpus": Task.nfcorpus(data, split),
+        "NFCorpus": nfcorpus,
+        "wordy requests": nfcorpus.wordy(),
+        "conclusions": nfcorpus.conclusions(),
         "three words": Task.known_items(data, split, "en"),
         "Chinese snatch": Task.known_items(data, split, "zh"),
     }
@@ -114,7 +158,7 @@ def main() -> None:
         )
         for label, changes in settings.items():
             search = FacetDoc2Vec(task.documents, **given | changes).search
-            scores[label] = task.score(lambda text, search=search: dict(search(text)))
+            scores[label] = task.score(lambda text, search=search: dict(search(text, topn=11)))
         report(name, **scores)
 
 

@@ -5,10 +5,10 @@ tests/ranking_twin.py does the same on dense arrays.
 
 cimport cython
 from libc.math cimport expf, fabsf, log1p, powf, sqrtf
-from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from simd cimport Simd, prefetch_span
+from simd cimport PREFETCH, Simd
 from terms cimport (
     Lists, Rows, choose_simd, dot_rows, flags, floats, hashes, ints, items_of, keep_greatest,
     lists_of, make_unit, prefetch, row_start, rows_of, size_of,
@@ -161,10 +161,14 @@ cdef class Likeness:
         cdef const Batch* batch = self.collection.batches
         cdef float passing = self.passing if self.is_search or is_unwanted else 0
         cdef float share, trust, level = self.level
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, cell
         cdef bint is_shared
         for i in range(n):
             batch = self.collection.batch_of(rows[i], batch)
+            if i + AHEAD < n and batch.first <= rows[i + AHEAD] < batch.stop:
+                cell = batch.encoded.mentioned.starts[rows[i + AHEAD] - batch.first]
+                PREFETCH(batch.encoded.mentioned.items + cell)
+                PREFETCH(batch.encoded.masses + cell)
             share = prominence(&batch.encoded, rows[i] - batch.first, facet)
             trust = sqrtf(min(share / passing, 1)) if passing > 0 else share > 0
             is_shared = self.holders.counts[rows[i]] > 0

@@ -5,7 +5,7 @@ cdef struct Postings:
     const int64_t* starts
     const int32_t* rows
     const uint16_t* counts  # float16
-    Py_ssize_t n_keys
+    Py_ssize_t n_keys, n_concepts  # whose keys are small, and so come first
 
 
 cdef struct Facet:
@@ -36,7 +36,8 @@ cdef Postings postings_of(postings) except *:
     cdef const int64_t[::1] starts = postings.starts
     cdef const uint8_t* counts = flags(postings.counts.view("uint8"))
     return Postings(
-        hashes(postings.keys), &starts[0], ints(postings.rows), <const uint16_t*>counts, len(postings.keys)
+        hashes(postings.keys), &starts[0], ints(postings.rows), <const uint16_t*>counts,
+        len(postings.keys), postings.keys.searchsorted(np.uint64(INT32_MAX), "right"),
     )
 
 

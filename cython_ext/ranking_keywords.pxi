@@ -3,14 +3,14 @@
 cdef struct KeywordRules:
     float saturation, length_share, presence, synonym, narrower_decay
     int max_steps_down
-    float burst_power, rarity_power, weighing_words, most_repeats, coverage, coverage_power
+    float burst_power, rarity_power, weighing_words, most_repeats, coverage
 
 
 cdef KeywordRules keyword_rules_of(rules) except *:
     return KeywordRules(
         rules.saturation, rules.length_share, rules.presence, rules.synonym, rules.narrower_decay,
         rules.max_steps_down, rules.burst_power, rules.rarity_power, rules.weighing_words,
-        rules.most_repeats, rules.coverage, rules.coverage_power,
+        rules.most_repeats, rules.coverage,
     )
 
 
@@ -67,7 +67,7 @@ cdef inline float from_half(uint16_t half) noexcept nogil:
 
 cdef inline Py_ssize_t place_of_key(const Postings* postings, uint64_t key) noexcept nogil:
     """Or -1."""
-    cdef Py_ssize_t low = 0, n = postings.n_keys, half
+    cdef Py_ssize_t low = 0, half, n = postings.n_concepts if key <= INT32_MAX else postings.n_keys
     while n > 1:
         half = n // 2
         low += half * (postings.keys[low + half] <= key)
@@ -187,13 +187,12 @@ cdef class Matcher:
             weighed += self.add(keyword, sway, scores)
         cdef float factor = total / weighed if weighed > 0 else 0
         cdef float per_word = 1 / of_words if of_words > 0 else 0
-        cdef float least = powf(1e-7, 1 / max(rules.coverage_power, 1))  # that changes a float
         for i in range(self.n_matched):
             row = self.matched[i]
             share, self.covered[row] = self.covered[row] * per_word, 0
-            scores[row] *= factor
-            if share > least:
-                scores[row] *= 1 + rules.coverage * powf(share, rules.coverage_power)
+            share *= share
+            share *= share
+            scores[row] *= factor * (1 + rules.coverage * share * share)
 
     cdef float add(self, Py_ssize_t keyword, float sway, float* scores) noexcept nogil:
         """Returns the weight that the keyword had."""
@@ -206,9 +205,12 @@ cdef class Matcher:
         cdef const int32_t* rows = &self.holders.rows[0]
         cdef float* counts = &self.holders.counts[0]
         cdef Py_ssize_t i, row, n = self.holders.n, n_matched = self.n_matched
+        cdef float most = rules.most_repeats
         cdef double repeats = 0
-        for i in range(n):
-            repeats += min(counts[rows[i]], rules.most_repeats)
+        for i in range(0, n - 1, 2):  # in pairs, so that a sum need not wait for the one before
+            repeats += min(counts[rows[i]], most) + min(counts[rows[i + 1]], most)
+        if n % 2:
+            repeats += min(counts[rows[n - 1]], most)
         cdef float rarity = log1p((self.holders.collection.n_documents - n + 0.5) / (n + 0.5))
         cdef float burst = (repeats + 3) / (n + 2)  # as if two more documents had it three times
         cdef float worth = powf(burst, rules.burst_power) * powf(rarity, rules.rarity_power)

@@ -60,7 +60,7 @@ class Twin:
         scores = weights * rarities @ (counts / (counts + halves) + rules.presence * held)
         of_words = keywords.weights * keywords.is_word
         covered = of_words @ held / (of_words.sum() or 1)
-        return scores * (1 + rules.coverage * covered**rules.coverage_power)
+        return scores * (1 + rules.coverage * covered**8)
 
     def asked(self, facet):
         is_rare = self.indexer.layout.is_rare[facet]

@@ -62,6 +62,7 @@ RUNS = {
     "replay DATA": "p@1",
     "scale DATA --shards 1 --sentences 200 --words 300": "vocabulary",
     "search DATA": "default",
+    "search_speed DATA --engines ours --rounds 1": "short_batch_a_second",
     "speed DATA --runs fast --models full --rounds 1": "hit@10",
     "statuses DATA": "accuracy",
     "synonym_parts DATA --languages en": "p@1",

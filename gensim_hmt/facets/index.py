@@ -49,11 +49,10 @@ class Rules:
     n_neighbours: int
     neighbour_share: float
     neighbour_prior: float  # the weight of an imagined neighbour that adds nothing
-    # The candidates. Those by meaning are left out if `n_neighbours` documents have a `good_match`,
+    # The candidates. Those by meaning are left out if `n_neighbours` documents have a `good_match`.
     n_by_keywords: int
     n_by_meaning: int
-    good_match: float  # which is this share of the best,
-    long_query: float  # unless the query has over this many times `least_words`
+    good_match: float  # as a share of the best
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -76,10 +75,9 @@ DEFAULT_RULES = Rules(
     n_neighbours=40,
     neighbour_share=1.8,
     neighbour_prior=0.3,
-    n_by_keywords=300,
+    n_by_keywords=500,
     n_by_meaning=100,
-    good_match=0.35,
-    long_query=2.0,
+    good_match=0.3,
 )
 
 

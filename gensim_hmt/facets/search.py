@@ -87,7 +87,7 @@ class Search:
         """queries x rows, or -1. They take a scan, which a query with many good matches skips."""
         rules, store = self._rules, self._index.store
         last = self._queries.matches.of_rank(max(rules.n_neighbours, 1) - 1)
-        is_wanting = (last <= rules.good_match * self._best) | (self._lengths > rules.long_query)
+        is_wanting = last <= rules.good_match * self._best
         if self._index.indexer.pretrained is not None:  # it knows more than the keywords do
             is_wanting[:] = True
         asking = np.flatnonzero(is_wanting & ~self.encoded.is_empty)

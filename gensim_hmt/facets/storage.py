@@ -69,7 +69,6 @@ _RULES = Schema(
         "n_by_keywords": "n_by_keywords",
         "n_by_meaning": "n_by_meaning",
         "good_match": "good_match",
-        "long_query": "long_query",
     },
 )
 _VOCABULARY = Schema(
@@ -143,7 +142,6 @@ _KEYWORD_RULES = Schema(
         "rarity_power": "rarity_power",
         "weighing_words": "weighing_words",
         "coverage": "coverage",
-        "coverage_power": "coverage_power",
     },
 )
 _PAPER = Schema(TrainedNetwork, {"node_vectors": "node_vectors", "losses": "losses"})

@@ -51,9 +51,8 @@ class KeywordRules:
     most_repeats: float  # that count, in one document
     rarity_power: float
     weighing_words: float  # beyond the first, at which a query's words get half of those powers
-    # A document that has a share s of the query's words scores 1 + coverage * s ** power times.
+    # A document that has a share s of the query's words scores 1 + coverage * s ** 8 times.
     coverage: float
-    coverage_power: float
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -78,7 +77,6 @@ DEFAULT_KEYWORD_RULES = KeywordRules(
     rarity_power=0.3,
     weighing_words=2.0,
     coverage=1.0,
-    coverage_power=8.0,
 )
 
 
