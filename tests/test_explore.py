@@ -164,16 +164,17 @@ def test_keywords_are_marked_only_while_they_count(http):
 
 def test_hanging_searches_block_no_other(docs, monkeypatch):
     n_hanging = 10  # more than the pages' lane runs at once
-    arrived, may_go_on, read = threading.Semaphore(0), threading.Event(), DocumentReader.read
+    arrived, may_go_on = threading.Semaphore(0), threading.Event()
+    read = DocumentReader.read_numbered
 
-    def stalled(self, texts):
+    def stalled(self, texts, progress):
         if texts[0].startswith("hang"):
             arrived.release()
             may_go_on.wait()
-        return read(self, texts)
+        return read(self, texts, progress)
 
     http = client_of(explorer=Explorer(docs))
-    monkeypatch.setattr(DocumentReader, "read", stalled)
+    monkeypatch.setattr(DocumentReader, "read_numbered", stalled)
     with ThreadPoolExecutor(n_hanging + 1) as pool:
         try:
             for number in range(n_hanging):

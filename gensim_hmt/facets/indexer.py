@@ -159,8 +159,8 @@ class Indexer:
 
     def attend(self, text: str) -> tuple[list[Token], Floats]:
         """The tokens, and tokens x facets: their weights, which sum to 1 in each facet."""
-        (tokens,) = self.reader.read([text])
-        tokenized = self.read([text])
+        tokens, numbered = self.reader.read_both_ways(text)
+        tokenized = TokenizedDocuments.of(numbered, self.encoder.graph, self._stop_words)
         scores = self.encoder.attention(tokenized.count(self.encoder.vocabulary.rows))
         totals = scores.sum(axis=0)
         return tokens, (scores / np.where(totals > 0, totals, 1)).astype(np.float32)

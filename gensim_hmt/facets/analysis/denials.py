@@ -67,6 +67,12 @@ class DocumentReader:
         """A denied mention, or another person's, becomes marked words with no terms."""
         return self._cut(texts).tokens()
 
+    def read_both_ways(self, text: str) -> tuple[list[Token], NumberedTokens]:
+        """`read` and `read_numbered` of one text, for the time of one."""
+        cut = self._cut([text])
+        sequence, examples, _ = cut.number()
+        return cut.tokens()[0], NumberedTokens(cut.kinds(examples.tolist()), sequence)
+
     def read_numbered(self, texts: Sequence[str], progress: bool) -> NumberedTokens:
         """The same tokens, with no object for each."""
         starts = [0, *accumulate(map(len, texts))]
