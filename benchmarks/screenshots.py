@@ -13,13 +13,7 @@ NOTE = (
     "The boy has short fingers, poor muscle tone and yellowish skin. "
     "His parents report hearing loss, but no seizures and no fever."
 )
-QUERY = {
-    "text": "Cataract with seizures, but no fever",
-    "w.Abnormality of the eye": 1,
-    "w.Abnormality of the nervous system": -1,
-    "w.text": 0.29,
-    "w.keywords": 0.7,
-}
+QUERY = {"text": "Cloudy lens in children, but no fever"}
 
 
 def open_browser(width: int = 1280, height: int = 940) -> webdriver.Chrome:
