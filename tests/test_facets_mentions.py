@@ -120,7 +120,7 @@ def test_batches_and_threads_change_nothing(docs, monkeypatch):
 
 def test_a_large_collection_seeks_roots_in_short_sentences_only(monkeypatch, tmp_path):
     long = "When we saw him again in the clinic last week his head was still dolichocephalic "
-    texts = NOTES | {"long": long + "and he had pain in the chest."}
+    texts = NOTES | {"long": long + "and he told us that he had pain in the chest."}
     assert len(FacetDoc2Vec(texts, kb=KB).mentions("long")) == 2
     monkeypatch.setattr(denials, "_LARGE", 100)
     FacetDoc2Vec(texts, kb=KB).save(tmp_path / "large.hmt")

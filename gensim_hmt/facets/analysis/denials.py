@@ -33,9 +33,9 @@ Hashes = NDArray[np.uint64]
 # What is past, in doubt or only feared is still what a text is about: "the risk of stroke".
 _MARKS = {"denied": DENIED, "other_person": ANOTHERS}
 _MARK_CODES = {status: code for code, status in enumerate([*_MARKS, "hypothetical"], 1)}
-# Looking for terms' roots in long sentences would double the time that prose takes, and adds few
-# of the findings of notes. So a collection of so many characters has that done in short ones only.
-_LARGE, _MAX_SENTENCE_IF_LARGE = 10_000_000, 16
+# Most of the time that terms' roots take goes to the long sentences of prose, which notes seldom
+# have. So in a collection of so many characters they are sought in sentences of so many units.
+_LARGE, _MAX_SENTENCE_IF_LARGE = 10_000_000, 24
 _BATCH = 2_500_000  # characters
 _MAX_THREADS = 4  # more would only wait for the GIL, each with its batch in memory
 _NAME_KEYS = Memo(lambda name: phrase_key(WORD_STEMS.map(filter(is_readable, units_of(name)))))
