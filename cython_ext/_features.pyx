@@ -8,11 +8,11 @@ cimport cython
 from libc.math cimport expf, powf, sqrtf
 from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
-from simd cimport PREFETCH, Simd
+from simd cimport PREFETCH, Simd, prefetch_span
 from terms cimport (
-    Lists, Rows, add_row, choose_simd, floats, ints, items_of, lists_of, make_unit, prefetch,
+    Lists, Rows, add_row, choose_simd, floats, ints, items_of, lists_of, make_unit,
     row_start, rows_of, size_of,
 )
 
@@ -24,6 +24,7 @@ include "feature_counts.pxi"
 cdef enum:
     WIDTH_MULTIPLE = 32  # of the vectors that are given out
     ROWS_FOR_FLOATS = 6  # from so many on, it pays to turn the axes into floats first
+    STRIP = 512  # columns that are summed at once
     GATHERED = 32  # rows that are asked for from memory before the first is added
 
 
@@ -72,21 +73,38 @@ cdef class Axes:
             n -= half
         return low if self.columns[low] == feature else -1
 
-    cdef void add_sparse(self, const Simd* simd, float* to, Cells features) noexcept nogil:
-        """to += features @ axes"""
-        cdef Cell found[GATHERED]
-        cdef Py_ssize_t i = 0, j, n, row
+    cdef void write_sum(self, const Simd* simd, float* to, Cells features) noexcept nogil:
+        """to = features @ axes, leaving out the dense features."""
+        cdef float memory[STRIP + 16]
+        cdef float* sums = <float*>((<size_t>&memory[0] + 63) & ~<size_t>63)  # on a cache line
+        cdef Py_ssize_t first = 0, width
+        while first < self.rows.width:
+            width = min(STRIP, self.rows.width - first)
+            memset(sums, 0, ((width + 15) & -16) * sizeof(float))
+            self.add_strip(simd, sums, first, width, features)
+            memcpy(to + first, sums, width * sizeof(float))
+            first += width
+
+    cdef inline void add_strip(
+        self, const Simd* simd, float* sums, Py_ssize_t first, Py_ssize_t width, Cells features
+    ) noexcept nogil:
+        """Whole registers are quicker, so the start of the next row spills into spare `sums`."""
+        cdef const int8_t* starts[GATHERED]
+        cdef float weights[GATHERED]
+        cdef const int8_t* end = <const int8_t*>row_start(&self.rows, self.n_sparse)
+        cdef Py_ssize_t i = 0, j, n, row, padded = (width + 15) & -16
         while i < features.n:
             n = 0
             while i < features.n and n < GATHERED:
                 row = self.row_of(features.at[i].column)
                 if row >= 0:
-                    prefetch(&self.rows, row)
-                    found[n] = Cell(row, features.at[i].value)
+                    starts[n] = <const int8_t*>row_start(&self.rows, row) + first
+                    weights[n] = features.at[i].value * self.rows.scales[row]
+                    prefetch_span(starts[n], starts[n] + width)
                     n += 1
                 i += 1
             for j in range(n):
-                add_row(simd, to, found[j].value, &self.rows, found[j].column)
+                simd.add_bytes(sums, weights[j], starts[j], padded if end - starts[j] >= padded else width)
 
     cdef int add_dense(
         self, const Simd* simd, float* to, Py_ssize_t step, float* features, Py_ssize_t n
@@ -205,7 +223,7 @@ cdef class Encoder:
         cdef float* to = start_of(topics)
         with nogil:
             for row in range(counts.words.n_rows):
-                self.topic_axes.add_sparse(self.simd, to, counts.words.row(self.text, row))
+                self.topic_axes.write_sum(self.simd, to, counts.words.row(self.text, row))
                 make_unit(self.simd, to, width)
                 to += width
         return topics
@@ -274,7 +292,7 @@ cdef class Encoder:
                 for i in range(chosen.n):
                     sparse.n = 0
                     self.write_sparse(sparse, tally, counts, facet, nth(chosen, i))
-                    axes.add_sparse(self.simd, to + i * step, sparse[0])
+                    axes.write_sum(self.simd, to + i * step, sparse[0])
                 for i in range(chosen.n):
                     self.write_dense(dense + i * depth, topics, counts, facet, nth(chosen, i))
                 axes.add_dense(self.simd, to, step, dense, chosen.n)
@@ -288,8 +306,7 @@ cdef class Encoder:
         self, float* to, float length, Counts counts, Py_ssize_t facet, Py_ssize_t row
     ) noexcept nogil:
         cdef Py_ssize_t j, width = self.word_axes.rows.width
-        memset(to, 0, width * sizeof(float))
-        self.word_axes.add_sparse(self.simd, to, counts.words.row(facet, row))
+        self.word_axes.write_sum(self.simd, to, counts.words.row(facet, row))
         # The sum less the mean at the sum's length, which saves a pass to make the sum a unit.
         self.simd.add_scaled(to, -sqrtf(self.simd.dot(to, to, width)), &self.means[facet, 0], width)
         cdef float scale = ratio(length, sqrtf(self.simd.dot(to, to, width)))

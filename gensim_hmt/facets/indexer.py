@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, Self
 
 import numpy as np
 
 from gensim_hmt.common.arrays import Floats, Positions, is_filled
-from gensim_hmt.common.blocks import blocks, map_on_threads
+from gensim_hmt.common.blocks import blocks, map_on_threads, side_by_side
 from gensim_hmt.common.checks import count_workers
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.progress import progress_bar
@@ -26,6 +26,7 @@ from gensim_hmt.facets.analysis.keywords import (
 )
 from gensim_hmt.facets.analysis.reading import CountedDocuments, TokenizedDocuments
 from gensim_hmt.facets.analysis.vocabulary import Vocabulary, WordVectors
+from gensim_hmt.facets.closed_form.affinity import facet_affinities
 from gensim_hmt.facets.closed_form.encoder import ClosedFormEncoder
 from gensim_hmt.facets.encoded import EncodedDocuments, Layout, owners_of
 from gensim_hmt.facets.paper.encoder import PaperEncoder, train_network, train_word_vectors
@@ -93,27 +94,35 @@ class Indexer:
             wv = WordVectors.of(train_word_vectors(tokenized, rng))
         vocabulary, documents = Vocabulary.build(tokenized, wv, STOP_WORDS)
 
+        size, rules = settings.vector_size, DEFAULT_KEYWORD_RULES
+        keywords = partial(index_keywords, tokenized, STOP_WORDS, rules)
         encoder: ClosedFormEncoder | PaperEncoder
-        size = settings.vector_size
         if is_paper:
             if network is None:
                 epochs = settings.epochs
                 network = train_network(graph, vocabulary, documents, size, epochs, rng, progress)
-            encoder = PaperEncoder(graph, vocabulary, network)
+            encoder, postings = PaperEncoder(graph, vocabulary, network), keywords()
             n_facets = len(graph.types)
             layout = Layout([encoder.facet_size] * n_facets, [False] * n_facets, 0, _OWN_SHARE)
         else:
-            encoder, is_rare = ClosedFormEncoder.fit(
-                graph, vocabulary, documents, size or 128, rng, count_workers(None)
+            workers = count_workers(None)
+            affinities = facet_affinities(graph, vocabulary, documents)
+            # The keywords mostly hold the GIL, and the fit hardly needs it.
+            (encoder, is_rare), postings = side_by_side(
+                lambda: ClosedFormEncoder.fit(
+                    graph, vocabulary, documents, affinities, size or 128, rng, workers
+                ),
+                keywords,
+                workers,
             )
             layout = _closed_form_layout(encoder, is_rare, pretrained)
             return_freed_memory()
         weightings = Weightings.fit(
             documents, graph, vocabulary, has_text=not is_paper, has_pretrained=bool(pretrained)
         )
-        rules, share = DEFAULT_KEYWORD_RULES, _PRETRAINED_SHARE
+        share = _PRETRAINED_SHARE
         indexer = cls(tokenizer, reader, encoder, layout, weightings, rules, pretrained, share)
-        return indexer, indexer._batch(texts, tokenized, documents, progress)
+        return indexer, Batch(indexer._encode_all(texts, documents, progress), postings)
 
     @property
     def has_text_facet(self) -> bool:
@@ -135,7 +144,8 @@ class Indexer:
     def index(self, texts: Sequence[str], progress: bool) -> Batch:
         tokenized = self.read(texts, progress)
         documents = tokenized.count(self.encoder.vocabulary.rows)
-        return self._batch(texts, tokenized, documents, progress)
+        postings = index_keywords(tokenized, self._stop_words, self.keyword_rules)
+        return Batch(self._encode_all(texts, documents, progress), postings)
 
     def keywords_of(self, text: TokenizedDocuments) -> Keywords:
         return keywords_of(text, self._stop_words, self.encoder.graph, self.keyword_rules)
@@ -177,14 +187,9 @@ class Indexer:
     def _stop_words(self) -> frozenset[str]:
         return self.encoder.vocabulary.stop_word_set
 
-    def _batch(
-        self,
-        texts: Sequence[str],
-        tokenized: TokenizedDocuments,
-        documents: CountedDocuments,
-        progress: bool,
-    ) -> Batch:
-        postings = index_keywords(tokenized, self._stop_words, self.keyword_rules)
+    def _encode_all(
+        self, texts: Sequence[str], documents: CountedDocuments, progress: bool
+    ) -> EncodedDocuments:
         # The paper's network and a pretrained encoder have threads of their own.
         is_plain = self.has_text_facet and self.pretrained is None
         parts = blocks(len(texts), _DOCUMENTS_AT_ONCE if self.has_text_facet else _PAPER_AT_ONCE)
@@ -200,7 +205,7 @@ class Indexer:
                     bar.update(len(part))
                     yield part
 
-        return Batch(EncodedDocuments.gathered(encoded_parts(), len(texts)), postings)
+        return EncodedDocuments.gathered(encoded_parts(), len(texts))
 
     def _encode(
         self,

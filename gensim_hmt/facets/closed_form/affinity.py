@@ -11,6 +11,7 @@ from gensim_hmt.common.arrays import Floats
 from gensim_hmt.common.blocks import blocks
 from gensim_hmt.common.lists import Lists
 from gensim_hmt.common.sparse import SparseRows
+from gensim_hmt.common.thrift import thrifty
 from gensim_hmt.facets.analysis.graph import Graph
 from gensim_hmt.facets.analysis.reading import CountedDocuments
 from gensim_hmt.facets.analysis.vocabulary import Vocabulary
@@ -24,6 +25,7 @@ _LEAST = 0.01
 _ROWS_AT_ONCE = 2048
 
 
+@thrifty()
 def facet_affinities(
     graph: Graph, vocabulary: Vocabulary, documents: CountedDocuments
 ) -> SparseRows:

@@ -16,7 +16,6 @@ from gensim_hmt.facets._features import Counter, Counts, Encoder
 from gensim_hmt.facets.analysis.graph import Graph
 from gensim_hmt.facets.analysis.reading import CountedDocuments, stressing_the_start
 from gensim_hmt.facets.analysis.vocabulary import Vocabulary, inverse_frequency
-from gensim_hmt.facets.closed_form.affinity import facet_affinities
 from gensim_hmt.facets.closed_form.projection import Projection
 from gensim_hmt.facets.encoded import owners_of
 
@@ -93,18 +92,19 @@ class ClosedFormEncoder:
         graph: Graph,
         vocabulary: Vocabulary,
         documents: CountedDocuments,
+        affinities: SparseRows,
         size: int,
         rng: "np.random.Generator",
         workers: int,
     ) -> tuple[Self, list[bool]]:
         """With which typed facets are rare. Those learn only from documents that mention them."""
-        affinities = facet_affinities(graph, vocabulary, documents)
         sample = documents.take(np.sort(rng.permutation(len(documents))[:MAX_SAMPLE]))
         counts = _counter(graph, vocabulary, affinities, DEFAULT_CONSTANTS).count(sample)
         rarity = inverse_frequency(SparseRows(*counts.reached(), len(graph)).merged())
         weights = np.sqrt(rarity / np.float32(np.log(2 * len(sample) + 2)))  # from 0 to 1
         tfidf = SparseRows(*counts.tfidf(), len(vocabulary.words))
-        topics = Projection.fit(tfidf, np.zeros((len(sample), 0), np.float32), _N_TOPICS, rng)
+        no_dense = np.zeros((len(sample), 0), np.float32)
+        topics = Projection.fit(tfidf, no_dense, _N_TOPICS, rng, workers)
         mentioning = (sample.nodes @ graph.facets).transposed()
         is_rare = _are_rare(mentioning.sizes / len(sample))
         owners = [*owners_of(mentioning, is_rare.tolist()), None]
@@ -159,9 +159,10 @@ class ClosedFormEncoder:
             self.means[facet] = vectors.sum(axis=0) / (len(vectors) + _SHRINK)
             cells, dense = kernel.features(counts, topics, facet, owners[facet])
             own_rng = np.random.default_rng(seeds[facet])
-            return Projection.fit(SparseRows(*cells), dense, sizes[facet], own_rng)
+            own_workers = workers if facet == len(owners) - 1 else 1
+            return Projection.fit(SparseRows(*cells), dense, sizes[facet], own_rng, own_workers)
 
-        # The text facet takes longest, so it starts first.
+        # The text facet takes longer than all the others, so it starts first and has helpers.
         return list(map_on_threads(fit, reversed(range(len(owners))), workers))[::-1]
 
 

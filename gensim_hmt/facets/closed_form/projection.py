@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from gensim_hmt.common.arrays import Floats, Positions
-from gensim_hmt.common.blocks import blocks
+from gensim_hmt.common.blocks import blocks, map_on_threads
 from gensim_hmt.common.sparse import SparseRows
 from gensim_hmt.terms.compact import CompactRows
 
@@ -15,7 +15,7 @@ _MAX_COLUMNS = 60_000
 _MANY_ROWS = 5000  # among so many, a column of only one row is not worth its room
 _POWER_STEPS = 2  # more leave the scores as they are
 _SPARE = 16
-_ROWS_AT_ONCE = 1024
+_ROWS_AT_ONCE, _COLUMNS_AT_ONCE = 1024, 64
 _SHIFT = 3e-7  # for each column, which outweighs the rounding of float32
 
 
@@ -27,13 +27,22 @@ class Projection:
     axes: CompactRows  # rows for `columns`, then for the dense features
 
     @classmethod
-    def fit(cls, counts: SparseRows, dense: Floats, size: int, rng: "np.random.Generator") -> Self:
+    def fit(
+        cls,
+        counts: SparseRows,
+        dense: Floats,
+        size: int,
+        rng: "np.random.Generator",
+        workers: int = 1,
+    ) -> Self:
         n_holding = counts.n_holding()
         columns = np.flatnonzero(n_holding > (len(dense) >= _MANY_ROWS))
         columns = np.sort(columns[np.argsort(-n_holding[columns], kind="stable")[:_MAX_COLUMNS]])
         counts = _selected(counts, columns)
-        is_tall = len(columns) + dense.shape[1] < len(dense)
-        axes = (_axes_by_columns if is_tall else _axes_by_rows)(counts, dense, size, rng)
+        if len(columns) + dense.shape[1] < len(dense):
+            axes = _axes_by_columns(counts, dense, size, rng)
+        else:
+            axes = _axes_by_rows(counts, dense, size, rng, workers if len(dense) > 2 * size else 1)
         if n_free := size - axes.shape[1]:
             # Few rows span few axes. Random ones beside them keep later texts from all looking
             # alike, and add nothing to these rows.
@@ -57,24 +66,29 @@ def _selected(counts: SparseRows, columns: Positions) -> SparseRows:
 
 
 def _axes_by_rows(
-    counts: SparseRows, dense: Floats, size: int, rng: "np.random.Generator"
+    counts: SparseRows, dense: Floats, size: int, rng: "np.random.Generator", workers: int
 ) -> Floats:
     """The leading right singular vectors of `[counts, dense]`, by way of the left ones."""
     by_column = counts.transposed()
 
     def times_gram(basis: Floats) -> Floats:
-        product = by_column.gram_dot(basis)
-        if dense.size:
-            product += dense @ (dense.T @ basis)
+        product = dense @ (dense.T @ basis)
+
+        def add(columns: slice) -> None:
+            product[:, columns] += by_column.gram_dot(basis[:, columns])
+
+        list(map_on_threads(add, blocks(basis.shape[1], _COLUMNS_AT_ONCE), workers))
         return product
 
     values, left = _eigenvectors(times_gram, len(dense), size, rng)
     left /= np.sqrt(values)
-    # In blocks, so that the axes are not in memory twice.
     axes = np.empty((len(by_column) + dense.shape[1], left.shape[1]), np.float32)
     sparse_axes, dense_axes = np.split(axes, [len(by_column)])
-    for rows in blocks(len(by_column), _ROWS_AT_ONCE):
+
+    def fill(rows: slice) -> None:
         sparse_axes[rows] = by_column.part(rows).dot(left)
+
+    list(map_on_threads(fill, blocks(len(by_column), _ROWS_AT_ONCE), workers))
     dense_axes[:] = dense.T @ left
     return axes
 
