@@ -18,6 +18,7 @@ PACKAGES = {
     "_contexts": "embedding",
     "_draws": "embedding",
     "_features": "facets",
+    "_judging": "linking",
     "_linking": "linking",
     "_passes": "embedding",
     "_proposing": "linking",

@@ -71,7 +71,7 @@ def lesson_of(linker: ConceptLinker, marked: Marked, kind: str, weight: float) -
         near = [each for each in gold[ids[owner]] if each[0] < end and start < each[1]]
         labels.append(any(own & measures.ids_in(cell) for _, _, cell in near))
     labels = np.array(labels, bool)
-    is_open = judged.mentions.are_inside(terms) & ~judged.columns["in_heading"]
+    is_open = judged.mentions.are_inside(terms) & (judged.columns["in_heading"] == 0)
     is_open &= not HPO_SETS.get(marked.name)  # unless the gold mentions nest
     is_open |= judged.mentions.repeat(terms)
     is_open |= are_denied(linker, reading, spans) & ~labels

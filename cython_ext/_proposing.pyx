@@ -2,23 +2,17 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
+from proposals cimport (
+    AND, COMMA, DEGREE, MARK, NO_SWAP, NORMAL, NUMBER, PLAIN, SHARES_LAST, SHARES_NEXT, VERB, WIDTH,
+    WORDS, Proposal,
+)
+
 import numpy as np
 
-# The roles of units, as in linking/annotate/rewording/words.py. Up to NUMBER they say something,
-# and from NORMAL on no mention skips them.
 cdef enum:
-    WORD, DEGREE, NUMBER, ARTICLE, OF, PLACE, VERB, WITH, MARK, COMMA, AND, NORMAL, TURN
-
-cdef enum:
-    PLAIN, SHARES_NEXT, SHARES_LAST  # the shapes: "short and broad thumbs", "cleft lip and palate"
-
-cdef enum:
-    WORDS = 6  # of a term, at most
-    WIDTH = 12  # of a proposal in units, at most
     MOST_SKIPPED = 3
     SEPARATOR_COST = 4
     SWAP_COST = 3
-    NO_SWAP = -1
     UNLIKE = -2
 
 MAX_WORDS, MAX_WIDTH = WORDS, WIDTH
@@ -31,12 +25,6 @@ cdef struct Sentence:
     const int32_t* roots
     const uint8_t* roles
     int first, stop, heading_first, heading_stop
-
-cdef struct Proposal:
-    int32_t bag, shape, first, stop, heading_first, heading_stop
-    int32_t own_first, own_stop
-    int32_t places[WORDS]
-    int32_t swaps[WORDS]
 
 
 cdef Rows rows_of(lists):

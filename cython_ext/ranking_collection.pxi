@@ -69,6 +69,7 @@ cdef class Collection:
 
     cdef readonly Py_ssize_t n_rows
     cdef Py_ssize_t n_batches, n_facets, n_documents
+    cdef bint has_gaps
     cdef Batch* batches
     cdef const float* lengths
     cdef float mean_length, own_share
@@ -95,6 +96,9 @@ cdef class Collection:
             self.n_rows += len(batch)
         if self.n_rows != lengths.shape[0]:
             raise ValueError("the lengths do not fit the documents")
+        self.has_gaps = np.count_nonzero(lengths) < sum(
+            [np.count_nonzero(batch.postings.lengths) for batch in batches]
+        )
         self.n_documents = max(np.count_nonzero(lengths), 1)
         self.mean_length = max(np.sum(lengths, dtype=float), 1) / self.n_documents
 

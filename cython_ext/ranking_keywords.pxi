@@ -1,5 +1,11 @@
 # BM25+ over words and concepts. gensim_hmt/facets/analysis/keywords.py explains the rules.
 
+cdef enum:
+    LINE = 16  # scores in a cache line
+
+cdef float LEAST_STRENGTH = 1e-20  # so that no count is rounded to 0
+
+
 cdef struct KeywordRules:
     float saturation, length_share, presence, synonym, narrower_decay
     int max_steps_down
@@ -132,23 +138,33 @@ cdef class Holders:
         cdef const float* lengths = self.collection.lengths
         cdef float* counts = &self.counts[0]
         cdef int32_t* rows = &self.rows[0]
-        cdef Py_ssize_t number, place, i, row, n = self.n
+        cdef Py_ssize_t number, place, first, stop, i, row, n = self.n
+        cdef bint are_all_new = n == 0 and not self.collection.has_gaps
         cdef Batch batch
         cdef float count, before
-        if strength <= 0:
+        if strength < LEAST_STRENGTH:
             return
         for number in range(self.collection.n_batches):
             batch = self.collection.batches[number]
             place = place_of_key(&batch.postings, key)
             if place < 0:
                 continue
-            for i in range(batch.postings.starts[place], batch.postings.starts[place + 1]):
+            first, stop = batch.postings.starts[place], batch.postings.starts[place + 1]
+            # Then no step waits for the one before. Only a damaged file lists a row twice.
+            if are_all_new and stop - first <= batch.stop - batch.first:
+                for i in range(first, stop):
+                    row = rows[n + i - first] = batch.first + batch.postings.rows[i]
+                    counts[row] = strength * from_half(batch.postings.counts[i])
+                n += stop - first
+                continue
+            for i in range(first, stop):
                 row = batch.first + batch.postings.rows[i]
                 if lengths[row] > 0:
                     count, before = strength * from_half(batch.postings.counts[i]), counts[row]
                     counts[row] = before + count if is_summed else max(before, count)
-                    rows[n] = row
-                    n += before == 0 and count > 0
+                    if before == 0:
+                        rows[n] = row
+                        n += 1
         self.n = n
 
 
@@ -163,38 +179,71 @@ cdef class Matcher:
 
     cdef Holders holders
     cdef const float[::1] weights
-    cdef float[::1] covered  # by row: the weight of the query's words that the document has
-    cdef int32_t[::1] matched
-    cdef Py_ssize_t n_matched
+    # By row, and 0 between queries: the sum so far, and the weight of the query's words that it has.
+    cdef float[::1] sums, covered
+    cdef uint8_t[::1] is_touched  # by line of rows
+    cdef int64_t[::1] keys  # the best so far
+    cdef Py_ssize_t n_best
 
-    def __init__(self, Holders holders, const float[::1] weights):
-        self.holders, self.weights = holders, weights
-        self.covered = np.zeros(holders.collection.n_rows + 1, np.float32)
-        self.matched = np.empty(holders.collection.n_rows + 1, np.int32)
+    def __init__(self, Holders holders, const float[::1] weights, Py_ssize_t n_best):
+        self.holders, self.weights, self.n_best = holders, weights, n_best
+        self.sums, self.covered = np.zeros((2, holders.collection.n_rows + LINE), np.float32)
+        self.is_touched = np.zeros(holders.collection.n_rows // LINE + 1, np.uint8)
+        self.keys = np.empty(2 * n_best + LINE, np.int64)
 
-    cdef void match(self, Py_ssize_t query, float* scores) noexcept nogil:
-        """`scores` come as zeros. `matched` gets the rows that do not stay so."""
+    cdef Py_ssize_t match(self, Py_ssize_t query, float* scores) noexcept nogil:
+        """`scores` come as zeros. Returns how many of the best are in `keys`."""
         cdef const KeywordRules* rules = &self.holders.rules
         cdef Py_ssize_t first = self.holders.of_query[query], stop = self.holders.of_query[query + 1]
-        cdef Py_ssize_t keyword, i, row
-        cdef float total = 0, of_words = 0, weighed = 0, share
+        cdef Py_ssize_t keyword
+        cdef float total = 0, of_words = 0, weighed = 0
         for keyword in range(first, stop):
             total += self.weights[keyword]
             of_words += self.weights[keyword] * self.holders.is_word[keyword]
         cdef float sway = sway_of(total, rules)
-        self.n_matched = 0
         for keyword in range(first, stop):
-            weighed += self.add(keyword, sway, scores)
-        cdef float factor = total / weighed if weighed > 0 else 0
-        cdef float per_word = 1 / of_words if of_words > 0 else 0
-        for i in range(self.n_matched):
-            row = self.matched[i]
-            share, self.covered[row] = self.covered[row] * per_word, 0
-            share *= share
-            share *= share
-            scores[row] *= factor * (1 + rules.coverage * share * share)
+            weighed += self.add(keyword, sway)
+        return self.collect(
+            total / weighed if weighed > 0 else 0, 1 / of_words if of_words > 0 else 0, scores
+        )
 
-    cdef float add(self, Py_ssize_t keyword, float sway, float* scores) noexcept nogil:
+    cdef Py_ssize_t collect(self, float factor, float per_word, float* scores) noexcept nogil:
+        cdef int64_t* keys = &self.keys[0]
+        cdef float line[LINE]
+        cdef float share, bar = 0, coverage = self.holders.rules.coverage
+        cdef Py_ssize_t number, first, i, n = 0, n_rows = self.holders.collection.n_rows
+        cdef float* sums
+        cdef float* covered
+        cdef int n_passing
+        for number in range(self.is_touched.shape[0]):
+            if not self.is_touched[number]:
+                continue
+            first, self.is_touched[number], n_passing = number * LINE, False, 0
+            sums, covered = &self.sums[first], &self.covered[first]
+            for i in range(LINE):
+                share = covered[i] * per_word
+                share *= share
+                share *= share
+                line[i] = sums[i] * factor * (<float>1 + coverage * share * share)
+                n_passing += line[i] > bar
+            memset(sums, 0, sizeof(line))
+            memset(covered, 0, sizeof(line))
+            if first + LINE <= n_rows:  # a fixed size needs no call
+                memcpy(scores + first, line, sizeof(line))
+            else:
+                memcpy(scores + first, line, (n_rows - first) * sizeof(float))
+            if not n_passing:
+                continue
+            for i in range(LINE):
+                keys[n] = key_of(line[i], first + i)
+                n += line[i] > bar
+            if n >= 2 * self.n_best:
+                n, bar = self.n_best, scores[row_of(keep_greatest(keys, n, self.n_best))]
+        if n > self.n_best:
+            keep_greatest(keys, n, self.n_best)
+        return min(n, self.n_best)
+
+    cdef float add(self, Py_ssize_t keyword, float sway) noexcept nogil:
         """Returns the weight that the keyword had."""
         cdef KeywordRules rules = self.holders.rules
         cdef bint is_word = self.holders.is_word[keyword]
@@ -204,7 +253,7 @@ cdef class Matcher:
             self.holders.find_concept(keyword, rules.max_steps_down)
         cdef const int32_t* rows = &self.holders.rows[0]
         cdef float* counts = &self.holders.counts[0]
-        cdef Py_ssize_t i, row, n = self.holders.n, n_matched = self.n_matched
+        cdef Py_ssize_t i, row, n = self.holders.n
         cdef float most = rules.most_repeats
         cdef double repeats = 0
         for i in range(0, n - 1, 2):  # in pairs, so that a sum need not wait for the one before
@@ -218,23 +267,22 @@ cdef class Matcher:
 
         cdef const float* lengths = self.holders.collection.lengths
         cdef float* covered = &self.covered[0]
-        cdef int32_t* matched = &self.matched[0]
+        cdef float* sums = &self.sums[0]
+        cdef uint8_t* is_touched = &self.is_touched[0]
         cdef float base = rules.saturation * (1 - rules.length_share)
         cdef float slope = rules.saturation * rules.length_share / self.holders.collection.mean_length
         cdef float cover = self.weights[keyword] * is_word, factor = weight * rarity
-        cdef float count, held, before, after
+        cdef float count, held
         for i in range(n):
             row = rows[i]
             count, counts[row] = counts[row], 0
-            held, before = min(count, 1), scores[row]
-            after = before + factor * (
+            held = min(count, <float>1)
+            sums[row] += factor * (
                 count / (count + base + slope * lengths[row]) + rules.presence * held
             )
-            scores[row] = after
             covered[row] += cover * held
-            matched[n_matched] = row
-            n_matched += (before == 0) & (after > 0)
-        self.holders.n, self.n_matched = 0, n_matched
+            is_touched[<size_t>row // LINE] = True
+        self.holders.n = 0
         return weight
 
 
@@ -245,27 +293,14 @@ def match_keywords(Holders holders, const float[::1] weights, Py_ssize_t n_best,
     """
     if not 0 < n_sorted <= n_best:
         raise ValueError("some rows must be sorted, and no more than are kept")
-    cdef Matcher matcher = Matcher(holders, weights)
+    cdef Matcher matcher = Matcher(holders, weights, n_best)
     cdef Py_ssize_t query, i, n, n_queries = holders.of_query.shape[0] - 1
     cdef float[:, ::1] scores = np.zeros((n_queries, holders.collection.n_rows), np.float32)
     cdef int32_t[:, ::1] best = np.empty((n_queries, n_best), np.int32)
-    cdef int64_t[::1] keys = np.empty(2 * n_best, np.int64)
-    cdef int64_t bar
-    cdef int32_t row
     with nogil:
         for query in range(n_queries):
-            matcher.match(query, &scores[query, 0])
-            n, bar = 0, 0
-            for i in range(matcher.n_matched):
-                row = matcher.matched[i]
-                keys[n] = key_of(scores[query, row], row)
-                n += keys[n] > bar
-                if n == keys.shape[0]:
-                    n, bar = n_best, keep_greatest(&keys[0], n, n_best)
-            if n > n_best:
-                keep_greatest(&keys[0], n, n_best)
-                n = n_best
-            sort_greatest(&keys[0], n, n_sorted)
+            n = matcher.match(query, &scores[query, 0])
+            sort_greatest(&matcher.keys[0], n, n_sorted)
             for i in range(n_best):
-                best[query, i] = row_of(keys[i]) if i < n else -1
+                best[query, i] = row_of(matcher.keys[i]) if i < n else -1
     return scores.base, best.base

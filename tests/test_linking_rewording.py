@@ -153,6 +153,8 @@ def test_mentions_are_in_order_and_apart_whatever_the_batch(linker, texts):
         ("primate diseases", "They died of the primary disease."),
         ("computer", "The computation was slow."),
         ("student", "A study."),
+        ("canes", "Can fibre help?"),
+        ("shoulder", "Should we operate?"),
         ("retinal thrombosis", "There was thrombosis of the retinal camera's tube."),
         ("blood cancer", "We studied the blood, and markers of cancer."),
         ("family history", "There is a family history."),

@@ -1,15 +1,18 @@
 """The kernels that propose reworded mentions, against plain twins."""
 
+import judging_twin
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from judging_twin import PLAIN, SHARES_LAST, SHARES_NEXT
 
 from gensim_hmt.common.lists import Lists
 from gensim_hmt.linking._proposing import MAX_WIDTH, MAX_WORDS, find_bags, find_slips
 from gensim_hmt.linking.annotate.rewording import words
 from gensim_hmt.linking.annotate.rewording.bags import BagIndex
 from gensim_hmt.linking.annotate.rewording.clauses import Clauses, Vocabulary
-from gensim_hmt.linking.annotate.rewording.proposing import PLAIN, SHARES_LAST, SHARES_NEXT
+from gensim_hmt.linking.annotate.rewording.proposing import propose
 from gensim_hmt.text.analysis import Analysis
 from gensim_hmt.text.matching.spans import Spans
 
@@ -128,3 +131,40 @@ def test_more_proposals_than_the_kernel_first_has_room_for():
     clauses = Clauses.of(Analysis(["fox. " * 3000]), Vocabulary(INDEX), Spans.of([]))
     rows = find_bags(clauses.roots, clauses.roles, clauses.sentences, INDEX)
     assert rows[:, 2].tolist() == list(range(0, 6000, 2))
+
+
+JUDGED_TERMS = [
+    *TERMS,
+    *["scarring", "canes", "episodic fever", "fever type 2", "dolichocephaly", "cancer of uterine"],
+    *["fevers episodic", "hen red", "owl level"],
+]
+JUDGED = BagIndex.of(
+    JUDGED_TERMS,
+    Lists.of([*([n] for n in range(13)), [13, 9], [14, 1, 15]]),
+    np.array([*range(13), 13, 14]),
+    ["red=ruby", "2=two"],
+)
+MORE_WORDS = """
+    scar can episode fever type 2 two 3 dolichocephalic dolichocefaly cancer uterine
+    in with - reddened foxes fevre cancerous
+"""
+JUDGED_PIECES = [*PIECES, *MORE_WORDS.split()]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+@settings(max_examples=400, deadline=None, derandomize=True)
+@given(st.lists(st.lists(st.sampled_from(JUDGED_PIECES), min_size=3, max_size=25), max_size=6))
+def test_proposals_are_described_as_by_the_twin(nested, texts):
+    analysis = Analysis([" ".join(text).replace(" - ", "-") for text in texts])
+    terms = Spans.of([(n, n + 1 + n % 2) for n in range(0, len(analysis.ids) - 1, 5)])
+    clauses = Clauses.of(analysis, Vocabulary(JUDGED), terms)
+    found = propose(clauses, JUDGED, terms, nested, None)
+    expected = judging_twin.propose(clauses, JUDGED, terms, nested)
+    if found is None:
+        assert expected is None or not len(expected[0].masks)
+        return
+    for ours, theirs in zip(found[0], expected[0], strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+    assert found[1].keys() == expected[1].keys()
+    for name, column in expected[1].items():
+        np.testing.assert_allclose(found[1][name], column.astype(float), atol=1e-5, err_msg=name)

@@ -1,5 +1,6 @@
 """Scoring the documents of an index against one query, facet by facet and by keywords."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ from gensim_hmt.facets.search import Ranking, Search
 from gensim_hmt.facets.weights import Weights, check_scheme, own_weights
 
 _QUERIES_AT_ONCE = 64  # as many as one scan of the vectors serves
+_FEW_QUERIES = 16  # which are not worth a second thread
 _SCORES_AT_ONCE = 16_000_000  # each query of a block has one for every document
 
 
@@ -38,9 +40,10 @@ def search_many(
         own_weights(weights, index.indexer.parts)
     elif weights is not None:
         check_scheme(weights)
+    n_threads = count_workers(workers) if len(texts) > 1 or workers is not None else 1
     size = 1
     if _is_by_candidates(index, weights, topn):
-        size = max(min(_QUERIES_AT_ONCE, _SCORES_AT_ONCE // len(index.store.tags)), 1)
+        size = _block_size(len(texts), len(index.store.tags), n_threads)
 
     def rank(block: Sequence[str]) -> list[Ranking]:
         if len(block) < 2:
@@ -48,7 +51,6 @@ def search_many(
         return Search(Queries(index, block), index.scheme(weights)).best(topn)
 
     parts = [texts[rows] for rows in blocks(len(texts), size)]
-    n_threads = count_workers(workers) if len(parts) > 1 or workers is not None else 1
     return [ranking for part in map_on_threads(rank, parts, n_threads) for ranking in part]
 
 
@@ -194,6 +196,13 @@ class Comparison:
         lifts = np.zeros(len(self._store.tags) + 1, np.float32)  # the last stands for no row
         lifts[ranker.rows[0]] = ranker.lifts[0]
         return (cosines + lifts[rows]) / ranker.stretches[0]
+
+
+def _block_size(n_queries: int, n_rows: int, n_threads: int) -> int:
+    """Such that the threads get equal shares."""
+    most = max(min(_QUERIES_AT_ONCE, _SCORES_AT_ONCE // n_rows), 1)
+    n_blocks = n_threads * max(math.ceil(n_queries / most / n_threads), 1)
+    return max(math.ceil(n_queries / n_blocks), min(most, _FEW_QUERIES))
 
 
 def _is_by_candidates(index: DocumentIndex, weights: Weights, topn: int) -> bool:

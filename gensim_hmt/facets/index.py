@@ -75,9 +75,9 @@ DEFAULT_RULES = Rules(
     n_neighbours=40,
     neighbour_share=1.8,
     neighbour_prior=0.3,
-    n_by_keywords=500,
+    n_by_keywords=200,
     n_by_meaning=100,
-    good_match=0.3,
+    good_match=0.1,
 )
 
 

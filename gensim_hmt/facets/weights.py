@@ -4,6 +4,7 @@ import math
 import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -63,18 +64,23 @@ class Weightings:
 
     def weights(self, scheme: str, masses: SparseRows) -> Floats:
         """documents x facets; each row sums to 1."""
+        if scheme != "document-tfidf":
+            return self._same_for_all[scheme].repeat(len(masses), axis=0)
         n_types = len(self.corpus_idf)
-        typed: np.ndarray = np.ones((1, n_types), np.float32)
-        if scheme == "corpus-idf":
-            typed = self.corpus_idf[None]
-        elif scheme == "document-tfidf":
-            typed, others = np.split(masses.toarray(), [n_types], axis=1)
-            typed = typed + others / max(n_types, 1)
+        typed, others = np.split(masses.toarray(), [n_types], axis=1)
+        return self._shared_out(typed + others / max(n_types, 1))
+
+    @cached_property
+    def _same_for_all(self) -> dict[str, Floats]:
+        typed = {"corpus-idf": self.corpus_idf, "uniform": np.ones_like(self.corpus_idf)}
+        return {scheme: self._shared_out(row[None]) for scheme, row in typed.items()}
+
+    def _shared_out(self, typed: np.ndarray) -> Floats:
         typed = np.where(typed.any(axis=1, keepdims=True), typed, 1)
         weights = self.typed_share * typed / np.maximum(typed.sum(axis=1, keepdims=True), 1e-30)
         if self.typed_share < 1:
             weights = np.column_stack([weights, np.full(len(weights), 1 - self.typed_share)])
-        return np.broadcast_to(weights.astype(np.float32), (len(masses), weights.shape[1]))
+        return weights.astype(np.float32)
 
 
 def check_scheme(scheme: Any) -> str:

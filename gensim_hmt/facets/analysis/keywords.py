@@ -197,6 +197,7 @@ def asked_words(words: tuple[str, ...]) -> tuple[str, ...]:
     return (*words, *words[0][1:].split("_")) if words[0][0] in (DENIED, ANOTHERS) else words
 
 
+@lru_cache(2**17)
 def word_key(word: str) -> str:
     """What a word that is not Chinese is matched by, before its fingerprint is taken."""
     # A stemmer keeps state, so threads cannot share one.

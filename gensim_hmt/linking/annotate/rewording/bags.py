@@ -149,6 +149,9 @@ class BagIndex:
         roots = self.numbers_of(roots_of(words))
         lengths = np.fromiter(map(len, words), np.int64, len(words))
         unknown = np.flatnonzero((roots < 0) & (lengths >= _LEAST_SLIP))
+        is_slip = np.zeros(len(words), bool)
+        if not len(unknown):
+            return roots, is_slip
         typed = Lists.of_texts([words[place] for place in unknown.tolist()])
         keys, (spellings, known_keys) = _slip_keys(typed), self._spelled
         near = known_keys.searchsorted(keys - 1), known_keys.searchsorted(keys + 2)
@@ -159,7 +162,6 @@ class BagIndex:
         ]
         slips = unknown[meant >= 0]
         roots[slips] = self.root_of_spelling[meant[meant >= 0]]
-        is_slip = np.zeros(len(words), bool)
         is_slip[slips] = True
         return roots, is_slip
 

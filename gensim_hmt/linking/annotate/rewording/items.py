@@ -9,16 +9,12 @@ from numpy.typing import NDArray
 from gensim_hmt.common.arrays import is_among
 from gensim_hmt.common.blocks import blocks
 from gensim_hmt.common.lists import Lists
+from gensim_hmt.linking._judging import describe_settings
 from gensim_hmt.linking._proposing import MAX_WIDTH
 from gensim_hmt.linking.annotate.rewording import words
 from gensim_hmt.linking.annotate.rewording.bags import BagIndex
 from gensim_hmt.linking.annotate.rewording.clauses import Clauses
-from gensim_hmt.linking.annotate.rewording.proposing import (
-    BITS,
-    ONLY_AS_WRITTEN,
-    Proposals,
-    of_setting,
-)
+from gensim_hmt.linking.annotate.rewording.proposing import BITS, ONLY_AS_WRITTEN, Proposals
 from gensim_hmt.linking.annotate.rewording.sharing import Mentions
 from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.terms.scoring.scorer import Columns
@@ -158,7 +154,7 @@ def propose_items(
     masks = BITS @ is_word
     proposals = Proposals(spans, concepts, masks, np.zeros_like(masks), is_word.sum(axis=0))
     roots = clauses.roots.take(units, mode="clip")
-    columns = of_setting(proposals, clauses)
+    columns = describe_settings(clauses, *np.array(spans, np.int64), masks)
     columns |= _of_hits(hits, linked, spans, concepts)
     roots[~is_word] = -2
     parts = [

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,18 +95,17 @@ def words_of(table: UnitTable, ids: Sequence[int]) -> tuple[list[str], NDArray[n
     words = list(map("".join, map(table.pieces.__getitem__, ids)))
     is_number = np.array([word[:1].isdigit() for word in words], bool)
     traits = table.traits[np.asarray(ids, np.intp)]
-    conditions: list[tuple[np.ndarray, Any]] = [
-        (traits & BREAK > 0, LINE_END),
-        (listed >= 0, listed),
-        (traits & (STOP | HAN) > 0, END),
-        (traits & PAUSE > 0, MARK),
-        (traits & SIGN > 0, TURN),  # -4 is not 4
-        (is_number, NUMBER),
-    ]
-    roles = np.select([is_so for is_so, _ in conditions], [role for _, role in conditions], WORD)
+    # A later rule overrides an earlier.
+    roles = np.full(len(units), WORD, np.uint8)
+    roles[is_number] = NUMBER
+    roles[traits & SIGN > 0] = TURN  # -4 is not 4
+    roles[traits & PAUSE > 0] = MARK
+    roles[traits & (STOP | HAN) > 0] = END
+    roles[listed >= 0] = listed[listed >= 0]
+    roles[traits & BREAK > 0] = LINE_END
     for place in np.flatnonzero(~may_be_in_term(roles)).tolist():
         words[place] = ""
-    return words, roles.astype(np.uint8)
+    return words, roles
 
 
 def may_be_in_term(roles: np.ndarray) -> NDArray[np.bool_]:
