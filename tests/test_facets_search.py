@@ -189,3 +189,17 @@ def test_only_a_denied_finding_or_a_relatives_is_set_apart(docs):
         assert "disease" in docs.estimated_facets_of(text)
     for text in ("The risk of gout", "A history of gout", "Possible gout", "Her father says gout"):
         assert "disease" not in docs.estimated_facets_of(text)
+
+
+def test_being_different_does_not_make_up_for_another_disease():
+    texts = {
+        "asked": "Gout was treated with aspirin.",
+        "same disease": "A long letter on fences, invoices and gout, which mentions ibuprofen.",
+        "other disease": "Asthma and insulin.",
+    }
+    docs, weights = FacetDoc2Vec(DOCUMENTS | texts, kb=KB), {"disease": 1, "drug": -1}
+    gains = {
+        tag: next(s.share for s in docs.explain("asked", tag, weights).facets if s.facet == "drug")
+        for tag in ("same disease", "other disease")
+    }
+    assert 0 < gains["other disease"] < 0.3 < gains["same disease"]

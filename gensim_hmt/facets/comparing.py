@@ -22,6 +22,7 @@ from gensim_hmt.facets.weights import Weights, check_scheme, own_weights
 _QUERIES_AT_ONCE = 64  # as many as one scan of the vectors serves
 _FEW_QUERIES = 16  # which are not worth a second thread
 _SCORES_AT_ONCE = 16_000_000  # each query of a block has one for every document
+_LEAST_GAIN = 0.1  # of a difference, so that it still shows as one
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,8 @@ class Comparison:
         found = {facet: Share(factors[facet], each) for facet, each in values.items()}
         if own[n_facets]:
             found[n_facets] = Share(own[n_facets], self._keyword_scores()[chosen])
+        if is_own:
+            _temper_differences(found, len(self._indexer.encoder.graph.types))
         return found
 
     def best(self, weights: Weights, topn: int) -> Ranking:
@@ -196,6 +199,18 @@ class Comparison:
         lifts = np.zeros(len(self._store.tags) + 1, np.float32)  # the last stands for no row
         lifts[ranker.rows[0]] = ranker.lifts[0]
         return (cosines + lifts[rows]) / ranker.stretches[0]
+
+
+def _temper_differences(shares: dict[int, Share], n_types: int) -> None:
+    """A difference gains only as far as the document is alike in the parts of positive weight."""
+    wanted = [share for share in shares.values() if share.weight > 0]
+    if not wanted:
+        return
+    likeness = sum(share.weight * share.values for share in wanted) / sum(s.weight for s in wanted)
+    factors = np.clip(likeness, _LEAST_GAIN, 1)
+    for facet, share in shares.items():
+        if facet < n_types and share.weight < 0:
+            np.multiply(share.values, factors, out=share.values, where=share.values < 0)
 
 
 def _block_size(n_queries: int, n_rows: int, n_threads: int) -> int:

@@ -49,9 +49,11 @@ class Rules:
     n_neighbours: int
     neighbour_share: float
     neighbour_prior: float  # the weight of an imagined neighbour that adds nothing
-    # The candidates. Those by meaning are left out if `n_neighbours` documents have a `good_match`.
+    # The candidates. Those by meaning take a scan, which a collection of `many_documents` skips if
+    # `n_neighbours` of them have a `good_match`.
     n_by_keywords: int
     n_by_meaning: int
+    many_documents: int
     good_match: float  # as a share of the best
 
     def __post_init__(self) -> None:
@@ -77,6 +79,7 @@ DEFAULT_RULES = Rules(
     neighbour_prior=0.3,
     n_by_keywords=200,
     n_by_meaning=100,
+    many_documents=10_000,
     good_match=0.1,
 )
 

@@ -84,14 +84,15 @@ class Search:
         return [list(zip(rows[:n], scores[:n], strict=True)) for rows, scores, n in lists]
 
     def _nearest(self) -> Ints:
-        """queries x rows, or -1. They take a scan, which a query with many good matches skips."""
+        """queries x rows, or -1."""
         rules, store = self._rules, self._index.store
-        last = self._queries.matches.of_rank(max(rules.n_neighbours, 1) - 1)
-        is_wanting = last <= rules.good_match * self._best
-        if self._index.indexer.pretrained is not None:  # it knows more than the keywords do
-            is_wanting[:] = True
-        asking = np.flatnonzero(is_wanting & ~self.encoded.is_empty)
-        found = np.full((len(last), rules.n_by_meaning), -1, np.int32)
+        is_wanting = ~self.encoded.is_empty
+        # A pretrained encoder knows more than the keywords do.
+        if len(store) >= rules.many_documents and self._index.indexer.pretrained is None:
+            last = self._queries.matches.of_rank(max(rules.n_neighbours, 1) - 1)
+            is_wanting &= last <= rules.good_match * self._best
+        (asking,) = is_wanting.nonzero()
+        found = np.full((len(is_wanting), rules.n_by_meaning), -1, np.int32)
         if len(asking) and rules.n_by_meaning:
             found[asking] = nearest_rows(self.aims[asking], rules.n_by_meaning, store.filled)
         return found

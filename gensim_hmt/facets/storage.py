@@ -68,6 +68,7 @@ _RULES = Schema(
         "neighbour_prior": "neighbour_prior",
         "n_by_keywords": "n_by_keywords",
         "n_by_meaning": "n_by_meaning",
+        "many_documents": "many_documents",
         "good_match": "good_match",
     },
 )
