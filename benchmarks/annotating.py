@@ -9,7 +9,14 @@ from collections import defaultdict
 from pathlib import Path
 
 import measures
-from annotating_data import HPO_SETS, Marked, fast_hpo_cr, linker_for, read_terminology
+from annotating_data import (
+    HPO_SETS,
+    Marked,
+    exact_matcher,
+    fast_hpo_cr,
+    linker_for,
+    read_terminology,
+)
 from linking_data import examples_of, ids_by_alternative, read_dictionary
 
 from gensim_hmt import ConceptLinker
@@ -97,12 +104,17 @@ def score_peer(marked: Marked, data: Path) -> dict[str, float]:
     return marked.score_concepts([[id_ for id_ in own if id_ in known] for own in found])
 
 
+def score_exact(marked: Marked, data: Path) -> dict[str, float]:
+    match = exact_matcher(read_terminology(data, marked.name))
+    return marked.score_concepts(list(map(match, marked.texts.values())))
+
+
 def main() -> None:
     parser, names = make_parser(__doc__), [*CORPORA, *HPO_SETS]
     parser.add_argument("--corpora", nargs="+", choices=names, default=names)
     parser.add_argument("--lessons", nargs="+", choices=LESSONS, default=LESSONS)
     parser.add_argument("--reuse", action="store_true", help="load the linkers of an earlier run")
-    parser.add_argument("--alone", action="store_true", help="without FastHPOCR")
+    parser.add_argument("--alone", action="store_true", help="without the peers")
     args = parser.parse_args()
     for name in args.corpora:
         if name in HPO_SETS:
@@ -110,6 +122,7 @@ def main() -> None:
             report(f"{name}: concepts", **marked.score(linker_for(args.data, name, args.reuse)))
             if not args.alone:
                 report(f"{name}: FastHPOCR", **score_peer(marked, args.data))
+                report(f"{name}: exact matches", **score_exact(marked, args.data))
             continue
         corpus = Corpus(args.data, name, args.split)
         for lesson in args.lessons:

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from string import punctuation
 from typing import Self
 
 import measures
@@ -93,3 +94,23 @@ def fast_hpo_cr(data: Path) -> Callable[[str], list]:
         index.parent.mkdir(exist_ok=True)
         IndexHPO(str(cached("hp.obo")), str(index.parent)).index()
     return HPOAnnotator(str(index)).annotate
+
+
+def exact_matcher(kb: KnowledgeBase) -> Callable[[str], list[str]]:
+    """Gives the concepts of the terms that a text holds as whole words, whatever their case."""
+    from ahocorasick_rs import AhoCorasick
+
+    # A space stands for every mark, and around each term, so that no word is matched in part.
+    marks = str.maketrans(punctuation, " " * len(punctuation))
+
+    def spaced(text: str) -> str:
+        return f" {text.lower().translate(marks)} "
+
+    ids = {spaced(term): concept.id for concept in kb.concepts.values() for term in concept.terms}
+    automaton, concepts = AhoCorasick(list(ids)), list(ids.values())
+
+    def match(text: str) -> list[str]:
+        matches = automaton.find_matches_as_indexes(spaced(text), overlapping=True)
+        return [concepts[term] for term, _, _ in matches]
+
+    return match

@@ -1,21 +1,18 @@
-"""How fast the linker, the finder and `align` answer, beside a peer and an earlier version.
+"""How fast the linker, the finder and `align` answer, beside a peer.
 
 The terminology is HPO without its lay names, and the phrases are laypeople's. The peer is character
-TF-IDF on sparse_dot_topn. Each job runs in a process of its own, the earlier version's straight
-before today's, and uses only what the manual shows.
+TF-IDF on sparse_dot_topn. Each job runs in a process of its own.
 """
 
 from shared import cached, make_parser, read_table, report  # isort: skip
 
 import json
-import os
 import pickle
 import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from statistics import median
 
 from gensim_hmt import ConceptLinker, KnowledgeBase, SynonymFinder, align
@@ -114,7 +111,7 @@ def aligning(args) -> dict:
 
 
 def write_task(args) -> None:
-    """As plain rows, which any version reads."""
+    """Beforehand, so that making the task counts in neither the time nor the memory."""
     from aligning_data import large_task
 
     task = large_task(args.data, args.concepts)
@@ -128,16 +125,14 @@ def write_task(args) -> None:
 JOBS = {"link": link, "tfidf": tfidf, "suggest": suggest, "align": aligning}
 
 
-def run_apart(job: str, checkout: Path) -> dict:
+def run_apart(job: str) -> dict:
     command = [sys.executable, __file__, *sys.argv[1:], "--only", job]
-    return json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": checkout}))
+    return json.loads(subprocess.check_output(command))
 
 
 def main() -> None:
     parser = make_parser(__doc__)
-    parser.add_argument("--earlier", type=Path, help="a checkout with its kernels built in place")
-    ours = ["link", "suggest", "align"]
-    parser.add_argument("--jobs", nargs="+", choices=ours, default=ours)
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--phrases", type=int, default=10_000)
     parser.add_argument("--concepts", type=int, default=100_000, help="on each side of `align`")
     parser.add_argument("--workers", type=int, default=2)
@@ -147,19 +142,10 @@ def main() -> None:
     if args.only:
         print(json.dumps(JOBS[args.only](args)))
         return
-    here = Path(__file__).parent.parent
     for job in args.jobs:
         if job == "align":
             write_task(args)
-        rivals = {"earlier": run_apart(job, args.earlier.resolve())} if args.earlier else {}
-        if job == "link":
-            rivals["TF-IDF"] = run_apart("tfidf", here)
-        today = run_apart(job, here)
-        for name, figures in (rivals | {"today": today}).items():
-            report(f"{job}, {name}", **figures)
-        for name, figures in rivals.items():
-            ratios = {key: today[key] / figures[key] for key in figures if key.endswith("a_second")}
-            report(f"{job}, today / {name}", **ratios)
+        report(job, **run_apart(job))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,8 @@
-"""Run `synonyms build` with its defaults in four settings, and draw rules from each for reading.
-
-With --earlier, that checkout's `kb grow`, `synonyms fit` and `synonyms mine` are timed beside it.
-"""
+"""Run `synonyms build` with its defaults in four settings, and draw rules from each for reading."""
 
 from shared import cached, make_parser, report, run_measured  # isort: skip
 
 import random
-from pathlib import Path
 
 CHINESE, TITLES = "zh/corpus/part-{}.txt.gz", "outside/stw/documents.jsonl.gz"
 SETTINGS = {
@@ -18,20 +14,9 @@ SETTINGS = {
 N_DRAWN = 100
 
 
-def three_commands(inputs: list[object], checkout: Path) -> float:
-    table, finder, rules = (cached(f"earlier.{suffix}") for suffix in ("tsv", "hmt", "txt"))
-    commands = (
-        ("kb", "grow", *inputs, "-o", table),
-        ("synonyms", "fit", "--kb", table, "-o", finder),
-        ("synonyms", "mine", finder, "-o", rules),
-    )
-    return sum(run_measured(*command, checkout=checkout)["seconds"] for command in commands)
-
-
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--settings", nargs="+", choices=SETTINGS, default=list(SETTINGS))
-    parser.add_argument("--earlier", type=Path, help="a checkout with its kernels built in place")
     parser.add_argument("--shard", type=int, default=0, help="of the Chinese corpus")
     args = parser.parse_args()
     for name in args.settings:
@@ -43,8 +28,6 @@ def main() -> None:
         rules = [line for line in lines if line and not line.startswith("#")]
         drawn = random.Random(1).sample(rules, min(N_DRAWN, len(rules)))
         cached(f"built-{name}-to-label.txt").write_text("\n".join(drawn) + "\n", "utf-8")
-        if args.earlier:
-            costs["earlier_seconds"] = three_commands(inputs, args.earlier)
         report(name, rules=len(rules), **costs)
 
 

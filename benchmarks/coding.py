@@ -1,7 +1,7 @@
 """`link table` on long tables of visits, whose complaints are AskAPatient's phrases.
 
 In one kind of table the phrases repeat as they do in the data set. In the other, each row joins two
-of them, so that nearly all differ. With `--baseline`, an earlier version codes the same tables.
+of them, so that nearly all differ.
 """
 
 from shared import cached, make_parser, read_table, report, run_measured  # isort: skip
@@ -30,28 +30,23 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="*", default=[1_000_000, 4_000_000])
     parser.add_argument("--distinct", type=int, default=20_000, help="rows of the other table")
     parser.add_argument("--outputs", nargs="+", default=["csv"], help="csv, xlsx or parquet")
-    parser.add_argument("--baseline", type=Path, help="a built checkout of an earlier version")
     args = parser.parse_args()
-    folder = args.data.absolute() / FOLDER
+    folder = args.data / FOLDER
     phrases = [row["mention"] for row in read_table(folder / "train.tsv")]
     tables = {f"{n:,} rows": (cached(f"visits-{n}.csv"), n, 1) for n in args.rows}
     if args.distinct:
         tables[f"{args.distinct:,} distinct"] = cached("visits-distinct.csv"), args.distinct, 2
     for path, n_rows, n_joined in tables.values():
         write_visits(path, phrases, n_rows, n_joined)
-    versions = {"today": None} | ({"baseline": args.baseline} if args.baseline else {})
-    for version, checkout in versions.items():
-        linker = cached(f"coding-{version}.hmt")
-        fit = "link", "fit", "--kb", folder / "dictionary.tsv", "-o", linker
-        run_measured(*fit, checkout=checkout)
-        for label, (path, _, _) in tables.items():
-            for suffix in args.outputs:
-                output = cached(f"coded-{version}-{path.stem}.{suffix}")
-                output.unlink(missing_ok=True)
-                command = "link", "table", linker, path, "--column", "complaint", "-o", output
-                for run in ("new", "again"):  # the second looks for corrections in the output
-                    figures = run_measured(*command, "--workers", 1, checkout=checkout)
-                    report(f"{version}, {label}, {suffix}, {run}", **figures)
+    linker = cached("coding.hmt")
+    run_measured("link", "fit", "--kb", folder / "dictionary.tsv", "-o", linker)
+    for label, (path, _, _) in tables.items():
+        for suffix in args.outputs:
+            output = cached(f"coded-{path.stem}.{suffix}")
+            output.unlink(missing_ok=True)
+            command = "link", "table", linker, path, "--column", "complaint", "-o", output
+            for run in ("new", "again"):  # the second looks for corrections in the output
+                report(f"{label}, {suffix}, {run}", **run_measured(*command, "--workers", 1))
 
 
 if __name__ == "__main__":

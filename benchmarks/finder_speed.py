@@ -1,12 +1,8 @@
-"""Time the finder beside an earlier version of it, TF-IDF and MiniLM. Run vectors.py first.
-
-Each job runs in a process of its own, the earlier version's straight before today's.
-"""
+"""Time the finder beside TF-IDF and MiniLM, each job in its own process. Run vectors.py first."""
 
 from shared import cached, make_parser, report  # isort: skip
 
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -14,6 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from loky import cpu_count
 from synonyms import Judge
 
 from gensim_hmt import HMTWord2Vec, KnowledgeBase, SynonymFinder
@@ -46,9 +43,8 @@ def suggest(judge: Judge, path: Path) -> dict:
     for kind, queries in asked.items():
         each = [timed(lambda query=query: finder.suggest(query))[1] for query in queries]
         figures[f"one_{kind}_ms"] = 1000 * np.median(each)
-    if hasattr(finder, "add"):
-        more = KnowledgeBase(asked["foreign"][:10])
-        figures["add_ten_seconds"] = timed(lambda: finder.add(more))[1]
+    more = KnowledgeBase(asked["foreign"][:10])
+    figures["add_ten_seconds"] = timed(lambda: finder.add(more))[1]
     return figures | judge.ranking(rankings) | judge.pairs(finder.predict_proba)
 
 
@@ -62,45 +58,50 @@ def mine(judge: Judge, path: Path) -> dict:
     return {"seconds": seconds, "peak_gb": peak_gb(), **judge.sets(named)}
 
 
-def rivals(judge: Judge, path: Path) -> dict:
-    """TF-IDF's time is that of its whole run. MiniLM only encodes the queries."""
+def tfidf(judge: Judge, path: Path) -> dict:
+    """Only the queries' vectors and their search are timed, and the answers stay a matrix."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sparse_dot_topn import sp_matmul_topn
+
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32)
+    terms = vectorizer.fit_transform(judge.pool).T.tocsr()
+
+    def search():
+        vectors = vectorizer.transform(judge.queries)
+        # Ten, and the query itself.
+        return sp_matmul_topn(vectors, terms, 11, sort=True, n_threads=cpu_count())
+
+    nearest, seconds = timed(search)
+    rankings = [[(judge.pool[column], 0.0) for column in row.indices] for row in nearest]
+    return {"queries_a_second": len(rankings) / seconds} | judge.ranking(rankings)
+
+
+def minilm(judge: Judge, path: Path) -> dict:
+    """It only encodes the queries."""
     from sentence_transformers import SentenceTransformer
 
-    from gensim_hmt.text.tfidf import rank_by_tfidf
-
-    rankings, seconds = timed(lambda: rank_by_tfidf(judge.queries, judge.pool))
     model = SentenceTransformer(MINILM)
-    encoding = timed(lambda: model.encode(judge.queries, batch_size=128))[1]
-    n_queries = len(judge.queries)
-    speeds = {"tfidf_a_second": n_queries / seconds, "minilm_a_second": n_queries / encoding}
-    return speeds | {f"tfidf_{name}": score for name, score in judge.ranking(rankings).items()}
+    seconds = timed(lambda: model.encode(judge.queries, batch_size=128))[1]
+    return {"queries_a_second": len(judge.queries) / seconds}
 
 
-JOBS = {job.__name__: job for job in (fit, suggest, mine, rivals)}
+JOBS = {job.__name__: job for job in (fit, suggest, mine, tfidf, minilm)}
 
 
 def main() -> None:
     parser = make_parser(__doc__)
-    parser.add_argument("--earlier", type=Path, help="a checkout with its kernels built in place")
-    parser.add_argument(
-        "--jobs", nargs="+", default=["en-fit", "en-suggest", "en-rivals", "zh-fit", "zh-mine"]
-    )
-    parser.add_argument("--only-as", help="run one job in this process, for the version so named")
+    jobs = ["en-fit", "en-suggest", "en-tfidf", "en-minilm", "zh-fit", "zh-mine"]
+    parser.add_argument("--jobs", nargs="+", default=jobs)
+    parser.add_argument("--only", help="run one job in this process")
     args = parser.parse_args()
-    if args.only_as:
-        language, name = args.jobs[0].split("-")
-        path = cached(f"{language}-{args.only_as}-finder.hmt")
+    if args.only:
+        language, name = args.only.split("-")
+        path = cached(f"{language}-finder.hmt")
         print(json.dumps(JOBS[name](Judge(args.data, language, args.split), path)))
         return
     for job in args.jobs:
-        versions = {"earlier": args.earlier} if args.earlier and "rivals" not in job else {}
-        for version, checkout in (versions | {"today": Path(__file__).parent.parent}).items():
-            command = [sys.executable, __file__, str(args.data), "--split", args.split]
-            command += ["--jobs", job, "--only-as", version]
-            output = subprocess.check_output(
-                command, env=os.environ | {"PYTHONPATH": str(checkout)}
-            )
-            report(f"{job}, {version}", **json.loads(output))
+        command = [sys.executable, __file__, *sys.argv[1:], "--only", job]
+        report(job, **json.loads(subprocess.check_output(command)))
 
 
 if __name__ == "__main__":

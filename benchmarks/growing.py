@@ -81,9 +81,6 @@ def main() -> None:
     parser.add_argument("--steps", nargs="+", default=["grow", "score", "train", "fit"])
     parser.add_argument("--fast", action="store_true", help="train with the fast preset")
     parser.add_argument("--shards", type=int, default=8, help="how much of the corpus to use")
-    parser.add_argument(
-        "--earlier", type=Path, help="also grow with this checkout, its kernels built in place"
-    )
     args = parser.parse_args()
     for language in args.languages:
         judge = Judge(args.data, language, args.split)
@@ -96,16 +93,13 @@ def main() -> None:
             for name in ("given.tsv", "grown.tsv", "grown.hmt", "grown-finder.hmt")
         )
         kb, hidden = hide(full, args.split)
-        versions = [("earlier", args.earlier, cached(f"{language}-earlier-grown.tsv"))]
-        for version, checkout, table in [*versions * bool(args.earlier), ("today", None, grown)]:
-            label = f"{language} {version}"
-            if "grow" in args.steps:
-                kb.save(given)
-                options = ["--model", cached(f"{language}.hmt")] if args.split == "dev" else []
-                command = "kb", "grow", corpus, "--kb", given, "-o", table, *options
-                report(f"{label} grow", **run_measured(*command, checkout=checkout))
-            if "score" in args.steps:
-                score_proposals(label, corpus, full, hidden, table)
+        if "grow" in args.steps:
+            kb.save(given)
+            options = ["--model", cached(f"{language}.hmt")] if args.split == "dev" else []
+            command = "kb", "grow", corpus, "--kb", given, "-o", grown, *options
+            report(f"{language} grow", **run_measured(*command))
+        if "score" in args.steps:
+            score_proposals(language, corpus, full, hidden, grown)
         if "train" in args.steps:
             run_measured("train", corpus, "--kb", grown, "-o", model, *["--fast"] * args.fast)
         if "fit" in args.steps:

@@ -36,8 +36,7 @@ def read_table(path: Path) -> list[dict[str, str]]:
 
 
 def cached(name: str) -> Path:
-    """Absolute, since an earlier version runs in a folder of its own."""
-    folder = Path(os.environ.get("GENSIM_HMT_BENCHMARK_CACHE") or CACHE).absolute()
+    folder = Path(os.environ.get("GENSIM_HMT_BENCHMARK_CACHE") or CACHE)
     folder.mkdir(parents=True, exist_ok=True)
     return folder / name
 
@@ -63,20 +62,14 @@ def report(label: str, **figures: object) -> None:
     print(f"{label:<34} {json.dumps(rounded, ensure_ascii=False)}", flush=True)
 
 
-def invocation(arguments: Iterable[object], checkout: Path | None) -> dict:
-    """`subprocess`'s arguments for running gensim-hmt.
-
-    With `checkout`, that version runs, in its own folder, so paths must be absolute.
-    """
-    env = None if checkout is None else os.environ | {"PYTHONPATH": str(checkout.resolve())}
-    command = [sys.executable, "-m", "gensim_hmt", *map(str, arguments)]
-    return {"args": command, "cwd": checkout, "env": env}
+def command_line(arguments: Iterable[object]) -> list[str]:
+    return [sys.executable, "-m", "gensim_hmt", *map(str, arguments)]
 
 
-def run_measured(*arguments: object, checkout: Path | None = None) -> dict[str, float]:
+def run_measured(*arguments: object) -> dict[str, float]:
     """Run gensim-hmt. The processor time and peak memory are summed over its processes."""
     started, peak, used = time.perf_counter(), 0, sum(os.times()[2:4])
-    process = psutil.Popen(**invocation(arguments, checkout))
+    process = psutil.Popen(command_line(arguments))
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]

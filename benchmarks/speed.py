@@ -1,6 +1,7 @@
-"""Time HMTWord2Vec beside gensim's corpus_file mode, on the tokens of one English shard.
+"""Time HMTWord2Vec beside its peers, on the tokens of one English shard.
 
-The plot takes in every run so far.
+They are gensim's corpus_file mode, the fastText library without subwords, and the original word2vec
+program, which the package of that name builds. The plot takes in every run so far.
 """
 
 from shared import cached, make_parser, report, score_neighbours  # isort: skip
@@ -8,6 +9,7 @@ from shared import cached, make_parser, report, score_neighbours  # isort: skip
 import json
 import os
 import resource
+import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -17,7 +19,7 @@ from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
-from gensim.models import Word2Vec
+from gensim.models import KeyedVectors, Word2Vec
 
 from gensim_hmt import HMTWord2Vec, KnowledgeBase, TokenizedCorpus, Tokenizer
 from gensim_hmt.embedding.model import corpus_vectors
@@ -30,28 +32,71 @@ RUNS = {
     "large": (LARGE, ["gensim", "full", "no-kb"]),
     "avx2": (LARGE, ["gensim", "full"]),
     "one-thread": (LARGE | {"workers": 1}, ["full"]),
-    "small": (SMALL, ["gensim", "full", "no-kb"]),
-    "cbow": (SMALL | {"sg": 0}, ["gensim", "no-kb"]),
+    "small": (SMALL, ["gensim", "word2vec", "fasttext", "full", "no-kb"]),
+    "cbow": (SMALL | {"sg": 0}, ["gensim", "word2vec", "fasttext", "no-kb"]),
     "fast": (FAST_SETTINGS | {"min_count": 5, "workers": 2}, ["full", "no-kb"]),
 }
-NAMES = {"gensim": "gensim", "full": "With a terminology", "no-kb": "Without one"}
+NAMES = {
+    "gensim": "gensim",
+    "word2vec": "The word2vec program",
+    "fasttext": "fastText, without subwords",
+    "full": "With a terminology",
+    "no-kb": "Without one",
+}
+# gensim's settings, by the names that the other two give them.
+WORD2VEC_NAMES = {"vector_size": "size", "epochs": "iter", "workers": "threads"}
+FASTTEXT_NAMES = {"vector_size": "dim", "negative": "neg", "window": "ws", "sample": "t"}
+FASTTEXT_NAMES |= {"alpha": "lr", "epochs": "epoch", "min_count": "minCount", "workers": "thread"}
 CORPORA = {1: "corpus/part-0.txt.gz", 8: "corpus"}
 
 
+def train_word2vec(corpus_file: str, sg: int, **settings: float) -> Path:
+    path = cached("word2vec.bin")
+    options = {"train": corpus_file, "output": path, "binary": 1, "cbow": 1 - sg, "hs": 0}
+    options |= {WORD2VEC_NAMES.get(name, name): value for name, value in settings.items()}
+    command = ["word2vec"]
+    for name, value in options.items():
+        command += ["-" + name.replace("_", "-"), str(value)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return path
+
+
+def train_fasttext(corpus_file: str, sg: int, **settings: float) -> KeyedVectors:
+    import fasttext
+
+    options = {FASTTEXT_NAMES[name]: value for name, value in settings.items()}
+    options |= {"model": "skipgram" if sg else "cbow", "minn": 0, "maxn": 0, "bucket": 0}
+    model = fasttext.train_unsupervised(corpus_file, verbose=0, **options)
+    wv = KeyedVectors(model.get_dimension())
+    wv.add_vectors(model.words, model.get_input_matrix())
+    return wv
+
+
+def vectors_of(trained: Word2Vec | KeyedVectors | Path) -> tuple[KeyedVectors, KeyedVectors]:
+    """The vectors that a user gets, and those from before any spelling was composed in."""
+    if isinstance(trained, Word2Vec):
+        return trained.wv, corpus_vectors(trained)
+    if isinstance(trained, Path):
+        trained = KeyedVectors.load_word2vec_format(trained, binary=True, unicode_errors="replace")
+    return trained, trained
+
+
 def run(name: str, label: str, tokens: Path, data: Path, split: str) -> dict[str, float]:
-    """`corpus hit@10` is of the trained vectors alone, before any spelling is composed in."""
     kb = KnowledgeBase.load(data / "en/kb.tsv.gz")
-    # With term_min_count=None all have the same vocabulary.
-    full = partial(HMTWord2Vec, kb=kb, term_min_count=None)
-    train = {"gensim": Word2Vec, "full": full, "no-kb": HMTWord2Vec}[label]
+    trainers = {
+        "gensim": Word2Vec,
+        "word2vec": train_word2vec,
+        "fasttext": train_fasttext,
+        # With term_min_count=None all have the same vocabulary.
+        "full": partial(HMTWord2Vec, kb=kb, term_min_count=None),
+        "no-kb": HMTWord2Vec,
+    }
     started = time.perf_counter()
-    model = train(corpus_file=str(tokens), **RUNS[name][0])
+    trained = trainers[label](corpus_file=str(tokens), **RUNS[name][0])
     seconds = time.perf_counter() - started
     peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     key_for = Tokenizer(kb).key
-    scores, plain = (
-        score_neighbours(wv, key_for, data, "en", split) for wv in (model.wv, corpus_vectors(model))
-    )
+    scores, plain = (score_neighbours(wv, key_for, data, "en", split) for wv in vectors_of(trained))
     return {"seconds": seconds, "peak_gb": peak_gb, "corpus hit@10": plain["hit@10"]} | scores
 
 
@@ -67,7 +112,7 @@ def plot(results: dict[str, dict], path: Path) -> None:
 
     figure, axes = plt.subplots(figsize=(7.5, 4), layout="constrained")
     plotted = [run for run in results.values() if run["run"] not in ("avx2", "one-thread")]
-    for label, marker in zip(NAMES, "sox", strict=True):
+    for label, marker in zip(NAMES, "s^vox", strict=True):
         runs = [run for run in plotted if run["model"] == label]
         points = [(run["seconds"], run["hit@10"]) for run in runs]
         axes.scatter(*zip(*points, strict=True), marker=marker, label=NAMES[label])

@@ -43,7 +43,7 @@ RUNS = {
     "annotating DATA --corpora zh --lessons examples": "acc@1",
     "annotating DATA --corpora hpo-bc8 hpo-gsc --alone": "f1",
     "annotating_speed DATA --alone --rounds 1": "annotations",
-    "asking DATA --jobs link align --concepts 40 --rounds 1": "f1",
+    "asking DATA --jobs link tfidf align --concepts 40 --rounds 1": "f1",
     "asking DATA --only suggest --rounds 1": "a_second",
     "cluster DATA --actors 1 --store-mb 100": "composed",
     "coding DATA --rows 50 --distinct 20 --outputs csv xlsx": "commands",
@@ -92,7 +92,7 @@ WITH_OWN_TESTS = [
 ]
 
 
-def run_here(*arguments, checkout=None):
+def run_here(*arguments):
     """In place of `run_measured`, since a new process spends seconds on its imports."""
     assert not cli.main(list(map(str, arguments)), standalone_mode=False)
     return {"commands": 1}
@@ -196,10 +196,11 @@ def test_the_judges_of_mentions_are_fitted_for_the_features_that_they_ship_with(
     assert all(fitted[kind]["names"] == shipped[kind]["names"] for kind in fitted)
 
 
-def test_finder_speed_needs_no_earlier_version(bench):
+def test_finder_speed(bench):
     assert_reports(bench.run("finder_speed DATA --jobs zh-fit"), "megabytes")
-    assert_reports(bench.run("finder_speed DATA --jobs zh-suggest --only-as today"), "p@1")
-    assert_reports(bench.run("finder_speed DATA --jobs zh-mine --only-as today"), "recall")
+    assert_reports(bench.run("finder_speed DATA --only zh-suggest"), "p@1")
+    assert_reports(bench.run("finder_speed DATA --only en-tfidf"), "p@1")
+    assert_reports(bench.run("finder_speed DATA --only zh-mine"), "recall")
 
 
 @needs_lucene
