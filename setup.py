@@ -24,7 +24,7 @@ PACKAGES = {
     "_proposing": "linking",
     "_ranking": "facets",
     "_sparse": "common",
-    "_tokens": "text",
+    "_tokens": "facets",
     **dict.fromkeys(["_matching", "_status", "_tagging", "_tries", "_units", "_words"], "text"),
     **dict.fromkeys(["_encoding", "_grams", "_pairs", "_scoring", "_search"], "terms"),
 }

@@ -2,16 +2,11 @@
 
 from shared import cached, make_parser, report  # isort: skip
 
-import os
 import resource
-import subprocess
-import sys
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from gensim.models import KeyedVectors
 
 from gensim_hmt import FacetDoc2Vec, HMTWord2Vec, KnowledgeBase, read_documents
 
@@ -24,15 +19,9 @@ def seconds(function, *arguments):
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--documents", type=int, default=100_000)
-    parser.add_argument("--earlier", type=Path, help="first time this checkout, built in place")
     args = parser.parse_args()
-    if not (vectors := cached("en.kv")).exists():  # a file that every version opens
-        HMTWord2Vec.load(cached("en.hmt")).wv.save(str(vectors))
-    if args.earlier:
-        command = [sys.executable, __file__, args.data, "--documents", str(args.documents)]
-        subprocess.run(command, env=os.environ | {"PYTHONPATH": str(args.earlier)}, check=True)
     kb, rng = KnowledgeBase.load(args.data / "en/mesh.tsv.gz"), np.random.default_rng(0)
-    index = partial(FacetDoc2Vec, kb=kb, word_vectors=KeyedVectors.load(str(vectors)))
+    index = partial(FacetDoc2Vec, kb=kb, word_vectors=HMTWord2Vec.load(cached("en.hmt")))
     real = list(read_documents(args.data / "documents/ohsumed-small.jsonl.gz").values())
     report("first use of the terminology", seconds=seconds(index, ["asthma"])[1])
     report(f"{len(real):,} abstracts", a_second=len(real) / seconds(index, real)[1])

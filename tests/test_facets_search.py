@@ -203,3 +203,9 @@ def test_being_different_does_not_make_up_for_another_disease():
         for tag in ("same disease", "other disease")
     }
     assert 0 < gains["other disease"] < 0.3 < gains["same disease"]
+
+
+def test_a_keyword_is_named_as_the_query_spells_it():
+    docs = FacetDoc2Vec(["Clouding of the lens in diabetes", "A sore knee"])
+    keywords = docs.explain_search("Lens, Diabetes", 0, {"keywords": 1}).facets[0].keywords
+    assert set(keywords) == {"lens", "diabetes"}

@@ -26,6 +26,7 @@ def thin_ontology(text):
     header, *stanzas = text.split("[Term]\n")
     stanza_of = {stanza.split()[1]: stanza for stanza in stanzas}
     shown = ["HP:0004322", "HP:0012378", "HP:0000952", "HP:0001250", "HP:0002013"]
+    shown += ["HP:0000545", "HP:0002015", "HP:0002315"]
     kept = [id_ for id_ in stanza_of if int(id_[3:]) % 20 == 0] + shown
     for id_ in kept:
         kept += set(re.findall(r"^is_a: (\S+)", stanza_of[id_], re.MULTILINE)).difference(kept)
@@ -56,9 +57,10 @@ def test_the_demo_does_the_four_jobs(demo):
     scores = result["synonyms"]["scores"]
     assert scores["SynonymFinder"]["p@1"] > scores["TF-IDF"]["p@1"]
     assert (folder / "hpo-demo/synonyms.txt").stat().st_size
-    assert result["links"]["phrases"]["weak muscles, throwing up"][-1]["name"] == "Vomiting"
-    denied = [each["name"] for each in result["links"]["annotations"] if each["negated"]]
-    assert denied == ["Seizure"]
+    assert result["links"]["phrases"]["headache and throwing up"][-1]["name"] == "Vomiting"
+    statuses = {each["name"]: each["status"] for each in result["links"]["annotations"]}
+    assert (statuses["Seizure"], statuses["Jaundice"]) == ("denied", "past")
+    assert result["searches"]["nearsightedness in children"][0]["matched"] == ["Myopia"]
     assert "lens" in " ".join(result["facets"]["Abnormality of the eye"])
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gensim_hmt.text._tokens import TokenTable
+from gensim_hmt.facets._tokens import TokenTable
 from gensim_hmt.text.analysis import HAN, WORD, Analysis
 from gensim_hmt.text.matching.spans import Spans
 from gensim_hmt.text.memo import Memo

@@ -16,9 +16,9 @@ from gensim_hmt.common.checks import count_workers
 from gensim_hmt.common.lists import Lists
 from gensim_hmt.common.progress import progress_bar
 from gensim_hmt.common.thrift import rare_collections, return_freed_memory
+from gensim_hmt.facets._tokens import TokenTable
 from gensim_hmt.facets.analysis.reading import ANOTHERS, DENIED, Kind, NumberedTokens, phrase_key
 from gensim_hmt.linking.annotate.unfitted import Found, Meaning, UnfittedAnnotator
-from gensim_hmt.text._tokens import TokenTable
 from gensim_hmt.text.matching.phrasebook import WordLists
 from gensim_hmt.text.matching.spans import Spans
 from gensim_hmt.text.memo import Memo

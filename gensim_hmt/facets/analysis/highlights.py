@@ -61,7 +61,8 @@ class Highlighter:
         found: dict[Key, Keyword] = {}
         for span, key, word in self._occurrences(query, _as_asked(tokens), lambda _: True):
             if key not in found:
-                found[key] = Keyword(key, keyword_name(word), _kind_of(key), [])
+                name = _as_written(word, query[slice(*span)]) if isinstance(key, str) else word
+                found[key] = Keyword(key, keyword_name(name), _kind_of(key), [])
             found[key].spans.append(span)
         self.keywords = list(found.values())
 
@@ -152,6 +153,12 @@ def _as_asked(tokens: Sequence[Token]) -> list[Token]:
         if more := asked_words(token.words)[len(token.words) :]:
             asked.append(token._replace(words=more, terms=()))
     return asked
+
+
+def _as_written(word: str, written: str) -> str:
+    """The reader takes endings off, which leaves "len" of "lens"."""
+    is_longer_form = written.isalpha() and written.lower().startswith(word)
+    return written.lower() if is_longer_form else word
 
 
 def _kind_of(key: Key) -> MatchKind:
