@@ -57,7 +57,7 @@ def time_routes(folder: Path, address: str, n_rounds: int, batch: int) -> None:
         "annotate": (linker.annotate_many, passages),
         "synonyms": (finder.suggest_many, phrases),
         "similar": (similar, phrases),
-        "search": (lambda texts: list(map(docs.search, texts)), phrases),
+        "search": (docs.search_many, phrases),
     }
     rng = random.Random(0)
     for name, (call, texts) in calls.items():

@@ -298,7 +298,8 @@ def test_large_requests_share_one_limit_of_memory():
             padded = {"texts": [], "padding": "x" * 2**21}
             assert [server.send("/api/v1/link", padded)[0] for _ in range(3)] == [400] * 3
             with socket.create_connection(("127.0.0.1", urlsplit(server.url).port), 60) as client:
-                client.sendall(b"POST /api/v1/link HTTP/1.1\r\nContent-Length: 9000000\r\n\r\n")
+                client.sendall(b"POST /api/v1/link HTTP/1.1\r\nHost: localhost\r\n")
+                client.sendall(b"Content-Length: 9000000\r\n\r\n")
                 client.sendall(bytes(3 * 2**20 + 1))
                 assert b" 503 " in client.recv(100)
         finally:

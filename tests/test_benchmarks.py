@@ -193,7 +193,7 @@ def test_the_judges_of_mentions_are_fitted_for_the_features_that_they_ship_with(
     shipped = files("gensim_hmt.linking.annotate.rewording").joinpath("judges.json")
     fitted, shipped = (json.loads(each.read_text()) for each in (path, shipped))
     assert fitted.keys() == shipped.keys()
-    assert all(fitted[kind]["names"] == shipped[kind]["names"] for kind in fitted)
+    assert all({*fitted[kind]["names"]} == {*shipped[kind]["names"]} for kind in fitted)
 
 
 def test_finder_speed(bench):

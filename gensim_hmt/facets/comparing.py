@@ -202,8 +202,12 @@ class Comparison:
 
 
 def _temper_differences(shares: dict[int, Share], n_types: int) -> None:
-    """A difference gains only as far as the document is alike in the parts of positive weight."""
-    wanted = [share for share in shares.values() if share.weight > 0]
+    """A difference gains only as far as the document is alike in the parts of positive weight.
+
+    Where those include a type, text and keywords have no say, since the difference lowers them.
+    """
+    positive = {part: share for part, share in shares.items() if share.weight > 0}
+    wanted = [share for part, share in positive.items() if part < n_types] or [*positive.values()]
     if not wanted:
         return
     likeness = sum(share.weight * share.values for share in wanted) / sum(s.weight for s in wanted)

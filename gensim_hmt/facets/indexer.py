@@ -107,15 +107,12 @@ class Indexer:
         else:
             workers = count_workers(None)
             affinities = facet_affinities(graph, vocabulary, documents)
-            # The keywords mostly hold the GIL, and the fit hardly needs it.
-            (encoder, is_rare), postings = side_by_side(
-                lambda: ClosedFormEncoder.fit(
-                    graph, vocabulary, documents, affinities, size or 128, rng, workers
-                ),
-                keywords,
-                workers,
+            fit = partial(
+                ClosedFormEncoder.fit, graph, vocabulary, documents, affinities, size or 128, rng
             )
-            layout = _closed_form_layout(encoder, is_rare, pretrained)
+            # The keywords mostly hold the GIL, and the fit hardly needs it.
+            (fitted, is_rare), postings = side_by_side(partial(fit, workers), keywords, workers)
+            encoder, layout = fitted, _closed_form_layout(fitted, is_rare, pretrained)
             return_freed_memory()
         weightings = Weightings.fit(
             documents, graph, vocabulary, has_text=not is_paper, has_pretrained=bool(pretrained)

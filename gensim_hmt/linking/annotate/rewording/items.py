@@ -154,7 +154,8 @@ def propose_items(
     masks = BITS @ is_word
     proposals = Proposals(spans, concepts, masks, np.zeros_like(masks), is_word.sum(axis=0))
     roots = clauses.roots.take(units, mode="clip")
-    columns = describe_settings(clauses, *np.array(spans, np.int64), masks)
+    firsts, stops = np.array(spans, np.int64)
+    columns = describe_settings(clauses, firsts, stops, masks)
     columns |= _of_hits(hits, linked, spans, concepts)
     roots[~is_word] = -2
     parts = [
