@@ -111,8 +111,8 @@ class Indexer:
                 ClosedFormEncoder.fit, graph, vocabulary, documents, affinities, size or 128, rng
             )
             # The keywords mostly hold the GIL, and the fit hardly needs it.
-            (fitted, is_rare), postings = side_by_side(partial(fit, workers), keywords, workers)
-            encoder, layout = fitted, _closed_form_layout(fitted, is_rare, pretrained)
+            fitted, postings = side_by_side(partial(fit, workers), keywords, workers)
+            encoder, layout = fitted[0], _closed_form_layout(*fitted, pretrained)
             return_freed_memory()
         weightings = Weightings.fit(
             documents, graph, vocabulary, has_text=not is_paper, has_pretrained=bool(pretrained)
