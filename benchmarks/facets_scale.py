@@ -21,7 +21,7 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=100_000)
     args = parser.parse_args()
     kb, rng = KnowledgeBase.load(args.data / "en/mesh.tsv.gz"), np.random.default_rng(0)
-    index = partial(FacetDoc2Vec, kb=kb, word_vectors=HMTWord2Vec.load(cached("en.hmt")))
+    index = partial(FacetDoc2Vec, kb=kb, word_vectors=HMTWord2Vec.load(cached("en.hmt"), mmap="r"))
     real = list(read_documents(args.data / "documents/ohsumed-small.jsonl.gz").values())
     report("first use of the terminology", seconds=seconds(index, ["asthma"])[1])
     report(f"{len(real):,} abstracts", a_second=len(real) / seconds(index, real)[1])

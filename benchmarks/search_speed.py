@@ -16,6 +16,7 @@ from itertools import chain, islice
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from gensim_hmt import read_documents
 from gensim_hmt.text.corpus.inputs import RawText
@@ -90,7 +91,15 @@ class Tantivy:
             return list(pool.map(self.search, queries))
 
 
-ENGINES = {"ours": Ours, "bm25s": Bm25s, "bm25s-numba": Bm25sOnNumba, "tantivy": Tantivy}
+ENGINES = {
+    "ours": Ours,
+    "bm25s": Bm25s,
+    "bm25s-avx2": Bm25s,
+    "bm25s-numba": Bm25sOnNumba,
+    "tantivy": Tantivy,
+}
+# With AVX-512, NumPy's argpartition is slow on scores that are mostly zero, as BM25's are.
+ENVIRONMENTS = {"bm25s-avx2": {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}}
 
 
 def seconds(function, *arguments) -> float:
@@ -134,7 +143,10 @@ def main() -> None:
     for name in args.engines:
         runs = []
         for is_batched in [True, False] * args.rounds:
-            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            with (
+                patch.dict(os.environ, ENVIRONMENTS.get(name, {})),
+                ProcessPoolExecutor(1, get_context("spawn")) as process,
+            ):
                 job = process.submit(run, name, args.data, args.split, args.passages, is_batched)
                 runs.append(job.result())
         keys = dict.fromkeys(chain(*runs))
