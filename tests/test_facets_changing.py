@@ -59,7 +59,7 @@ def test_a_concept_that_came_after_the_fit_is_found_in_its_facet():
 
 def test_a_string_with_no_tag_replaces_nothing():
     docs = FacetDoc2Vec({1: "gout", 2: "asthma"}, kb=KB)
-    with pytest.raises(InputError, match="tag 2 is used twice"):
+    with pytest.raises(InputError, match=r"tag 2 is used twice.* give a dict"):
         docs.add_documents(["aspirin"], replace=True)
     assert docs.texts[2] == "asthma"
 
@@ -155,3 +155,11 @@ def test_a_mapped_file_that_points_outside_itself_is_refused(tmp_path, part):
             new.writestr(name, member[:-2] + b"\x7f\x7f" if name == f"{part}.npy" else member)
     with pytest.raises(InputError, match="damaged"):
         FacetDoc2Vec.load(tmp_path / "i", mmap="r")
+
+
+def test_texts_that_are_held_follow_a_refit():
+    docs = FacetDoc2Vec({"a": "sore knee", "b": "stiff neck"})
+    texts = docs.texts
+    docs.add_documents({"c": "dry cough"}, refit=True)
+    docs.add_documents({"d": "red eye"})
+    assert list(texts) == ["a", "b", "c", "d"]

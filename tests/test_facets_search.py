@@ -209,3 +209,10 @@ def test_a_keyword_is_named_as_the_query_spells_it():
     docs = FacetDoc2Vec(["Clouding of the lens in diabetes", "A sore knee"])
     keywords = docs.explain_search("Lens, Diabetes", 0, {"keywords": 1}).facets[0].keywords
     assert set(keywords) == {"lens", "diabetes"}
+
+
+def test_a_stop_word_in_capitals_may_be_a_name():
+    texts = ["vitamin D intake", "vitamin A intake in children", "ALL in adults", "all is well"]
+    docs = FacetDoc2Vec(texts)
+    assert docs.search("vitamin A intake")[0][0] == 1
+    assert [tag for tag, _ in docs.search("ALL")] == [2]

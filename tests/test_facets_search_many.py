@@ -135,3 +135,19 @@ def test_different_means_that_it_has_one_and_another(others):
         assert hits[0][0] == "other drug"
     penalties = {tag: docs.similarity("asked", tag, {"drug": -1}) for tag in TRIALS}
     assert [tag for tag, penalty in penalties.items() if penalty > -1] == ["other drug"]
+
+
+def test_a_drug_that_came_after_the_fit_differs_from_the_others():
+    kb = KnowledgeBase([(name, name, "drug") for name in ("digoxin", "codeine", "warfarin")])
+    docs = FacetDoc2Vec({"a": "digoxin dose", "b": "codeine dose", "c": "rest"}, kb=kb)
+    docs.add_documents({"d": "warfarin"}, refit=False)
+    assert {tag for tag, _ in docs.search("warfarin", {"drug": -1})} == {"a", "b"}
+
+
+def test_a_large_collection_fills_a_list_that_the_keywords_cannot():
+    rng = random.Random(0)
+    texts = [" ".join(rng.sample(ANIMALS, 4)) for _ in range(10_000)]
+    docs = FacetDoc2Vec([f"wombat {text}" for text in texts[:50]] + texts[50:])
+    hits = [tag for tag, _ in docs.search("wombat", topn=80)]
+    assert len(hits) == 80
+    assert sorted(hits[:50]) == list(range(50))

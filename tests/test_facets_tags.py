@@ -199,3 +199,12 @@ def test_the_page_lists_the_documents_of_a_shared_tag(docs):
     )
     assert http.post("/api/explore/nearest", json={"tag": "0"}).json["hits"]
     assert "share the tag" in http.post("/api/explore/nearest", json={"tag": "lung"}).text
+
+
+def test_a_new_label_is_not_taken_for_the_id():
+    tags = [["heart", "n1"], ["heart", "n2"], ["nerves", "n3"]]
+    docs = FacetDoc2Vec(map(TaggedDocument, ["angina", "murmur", "tremor"], tags))
+    docs.add_documents([TaggedDocument("wheeze", ["lungs", "n4"])])
+    docs.add_documents([TaggedDocument("cough", ["lungs", "n5"])], replace=True)
+    assert docs.documents_with("lungs") == ["n4", "n5"]
+    assert docs.texts["n4"] == "wheeze"

@@ -142,11 +142,13 @@ class Comparison:
         is_found = np.zeros(len(scores), bool)
         if min(shares, default=n_facets) < n_facets and not self._is_empty:
             is_found = store.is_live & ~store.each(lambda encoded: encoded.is_empty)
-        # A concept that came after the fit has no vector, but sharing it still counts.
+        # A concept that came after the fit has no vector, but it is still shared or not.
         for facet in shares.keys() & range(len(self._indexer.encoder.graph.types)):
             if np.all(shares[facet].weight > 0):
                 is_shared = shares[facet].values > self._index.rules.evidence_level
                 is_found |= store.is_live & is_shared
+            elif np.all(shares[facet].weight < 0) and facet in self.masses.indices:
+                is_found |= store.is_live & (shares[facet].values < 0)
         if n_facets in shares:
             is_found |= shares[n_facets].values > 0
         if self.row is not None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from gensim_hmt.common.checks import listed_texts, unframed
 from gensim_hmt.common.errors import InputError
 from gensim_hmt.common.files import PathLike
-from gensim_hmt.facets.tags import GivenTags, Tag, choose_own_tags
+from gensim_hmt.facets.tags import GivenTags, OtherTags, Tag, choose_own_tags
 
 if TYPE_CHECKING:
     from gensim.models.doc2vec import TaggedDocument
@@ -71,7 +71,7 @@ class TaggedTexts:
 def tagged_texts(
     documents: Any,
     taken: Container[Tag] = (),
-    others: Container[Tag] = (),
+    others: OtherTags | None = None,
     first: int = 0,
     replace: bool = False,
 ) -> TaggedTexts:
@@ -80,7 +80,7 @@ def tagged_texts(
     Strings are tagged with their positions, counted from `first`, and never `replace`.
     """
     entries = _entries(documents, first)
-    owns = choose_own_tags([entry.tags for entry in entries], taken, others, first)
+    owns = choose_own_tags([entry.tags for entry in entries], taken, others or OtherTags(), first)
     found = TaggedTexts({}, {})
     for index, (own, (text, tags, form)) in enumerate(zip(owns, entries, strict=True)):
         if form != "tagged" and own != tags[0]:
@@ -186,6 +186,8 @@ def _as_tags(tags: Any) -> GivenTags:
 
 def _used_twice(tag: Tag, form: str) -> str:
     message = f"the tag {tag!r} is used twice. Give each document its own."
+    if form == "string":
+        message += " A plain string is tagged with its number, so give a dict from tag to text."
     if form == "tagged":
         message += (
             " To share it, first remove the document that it names, and add that again with the"

@@ -133,6 +133,10 @@ class DocumentIndex:
             new = self.fit(
                 texts, indexer.tokenizer, wv, indexer.pretrained, self.settings, progress
             )
+            # Whoever holds the old dict sees this change too.
+            old.clear()
+            old.update(texts)
+            new.store.texts = old
             self.rules, self.indexer, self.store = new.rules, new.indexer, new.store
             self.n_fitted = new.n_fitted
         elif added:

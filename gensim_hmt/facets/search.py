@@ -89,8 +89,10 @@ class Search:
         is_wanting = ~self.encoded.is_empty
         # A pretrained encoder knows more than the keywords do.
         if len(store) >= rules.many_documents and self._index.indexer.pretrained is None:
-            last = self._queries.matches.of_rank(max(rules.n_neighbours, 1) - 1)
-            is_wanting &= last <= rules.good_match * self._best
+            matches = self._queries.matches
+            last = matches.of_rank(max(rules.n_neighbours, 1) - 1)
+            are_few = np.count_nonzero(matches.best >= 0, axis=1) < rules.n_by_meaning
+            is_wanting &= are_few | (last <= rules.good_match * self._best)
         (asking,) = is_wanting.nonzero()
         found = np.full((len(is_wanting), rules.n_by_meaning), -1, np.int32)
         if len(asking) and rules.n_by_meaning:

@@ -54,13 +54,19 @@ class OtherTags:
                 if not self.documents[tag]:
                     del self.documents[tag]
 
+    def place_of_ids(self) -> int:
+        """Where the latest document with several tags has its own among them, or else 0."""
+        own = next(reversed(self.given), None)
+        tags = () if own is None else self.given[own]
+        return tags.index(own) if own in tags else 0
+
     def in_order(self) -> list[Tag]:
         """Whatever was added or removed before: numbers rising, then strings alphabetically."""
         return sorted(self.documents, key=lambda tag: (isinstance(tag, str), tag))
 
 
 def choose_own_tags(
-    given: Sequence[GivenTags], taken: Container[Tag], others: Container[Tag], first: int
+    given: Sequence[GivenTags], taken: Container[Tag], others: OtherTags, first: int
 ) -> list[Tag]:
     """For each document, a tag that no other has. If it was given none, one is made up.
 
@@ -76,12 +82,13 @@ def choose_own_tags(
     n_shared_at = Counter(
         place for tags in given for place, tag in enumerate(tags) if not is_free(tag)
     )
+    usual = others.place_of_ids()
     owns: list[Tag] = []
     for index, tags in enumerate(given):
         places = [place for place, tag in enumerate(tags) if tag in taken]
         places = places or [place for place, tag in enumerate(tags) if is_free(tag)]
         if places:
-            owns.append(tags[min(places, key=n_shared_at.__getitem__)])
+            owns.append(tags[min(places, key=lambda n: (n_shared_at[n], n != usual))])
             continue
         own = f"{tags[0] if tags else 'document'}/{first + index}"
         while own in counts or own in taken or own in others:

@@ -17,11 +17,9 @@ from gensim_hmt.text.matching.glossary import Glossary
 from gensim_hmt.text.matching.matcher import TermMatcher
 from gensim_hmt.text.matching.spans import Spans
 from gensim_hmt.text.matching.term_trie import TermTrie
-from gensim_hmt.text.memo import Memo
 from gensim_hmt.text.respelling import american, simplified
 from gensim_hmt.text.spelling import stem
 from gensim_hmt.text.status import Status
-from gensim_hmt.text.stopwords import STOP_WORDS
 
 _LATIN_WORD = re.compile(r"([a-z]+)(?:'s\b)?")
 
@@ -60,9 +58,6 @@ def stem_words(text: str) -> str:
             return text
     plain = simplified(normalize(text)).lower()
     return _LATIN_WORD.sub(lambda word: stem(american(word[1])), plain)
-
-
-WORD_STEMS = Memo(lambda word: word.lower() if word.lower() in STOP_WORDS else stem_words(word))
 
 
 class _Found(NamedTuple):

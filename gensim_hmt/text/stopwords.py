@@ -12,3 +12,6 @@ _WORDS = """
     或者 以及
 """
 STOP_WORDS = frozenset(_WORDS.split())
+# Written so, they may name something, as in "hepatitis A" and "relapse of ALL".
+# "I" is far more often the writer.
+NAMES_IN_CAPITALS = frozenset({"A", "ALL", "AS", "IT", "US", "WHO"})

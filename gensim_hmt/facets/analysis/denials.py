@@ -22,10 +22,11 @@ from gensim_hmt.linking.annotate.unfitted import Found, Meaning, UnfittedAnnotat
 from gensim_hmt.text.matching.phrasebook import WordLists
 from gensim_hmt.text.matching.spans import Spans
 from gensim_hmt.text.memo import Memo
-from gensim_hmt.text.mentions import WORD_STEMS, DocumentMention, Token
+from gensim_hmt.text.mentions import DocumentMention, Token, stem_words
 from gensim_hmt.text.spelling import is_readable, units_of
 from gensim_hmt.text.status import Status
 from gensim_hmt.text.status.reader import StatusReader
+from gensim_hmt.text.stopwords import NAMES_IN_CAPITALS, STOP_WORDS
 from gensim_hmt.text.tokenizer import Tokenizer, mention_trie
 
 Hashes = NDArray[np.uint64]
@@ -41,6 +42,15 @@ _MAX_THREADS = 4  # more would only wait for the GIL, each with its batch in mem
 _NAME_KEYS = Memo(lambda name: phrase_key(WORD_STEMS.map(filter(is_readable, units_of(name)))))
 # A large terminology takes seconds, and users index several collections with one.
 _annotator_of = lru_cache(1)(UnfittedAnnotator.of)
+
+
+def _stem_of(word: str) -> str:
+    if word in NAMES_IN_CAPITALS:
+        return word
+    return word.lower() if word.lower() in STOP_WORDS else stem_words(word)
+
+
+WORD_STEMS = Memo(_stem_of)
 
 
 @dataclass(frozen=True)

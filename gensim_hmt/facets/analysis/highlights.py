@@ -87,6 +87,7 @@ class Highlighter:
         """How most of a key's occurrences start, in small letters and simplified characters."""
         if isinstance(key, str):
             stem = key.lstrip(DENIED + ANOTHERS).partition("_")[0] or key
+            stem = stem.lower()
             # A stem's last letter may be the stemmer's, as in "therapi".
             return {stem[:-1] if len(stem) > 3 and stem[-1] in "eil" else stem}
         concept = self._graph.kb.concepts.get(self._graph.id_of(key) or "")

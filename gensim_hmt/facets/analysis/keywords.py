@@ -200,8 +200,9 @@ def asked_words(words: tuple[str, ...]) -> tuple[str, ...]:
 @lru_cache(2**17)
 def word_key(word: str) -> str:
     """What a word that is not Chinese is matched by, before its fingerprint is taken."""
-    # A stemmer keeps state, so threads cannot share one.
-    return PorterStemmer().stem(word) if word.isascii() and word.isalpha() else word
+    if not (word.isascii() and word.isalpha() and word.islower()):
+        return word
+    return PorterStemmer().stem(word)  # it keeps state, so threads cannot share one
 
 
 def keyword_name(word: str) -> str:

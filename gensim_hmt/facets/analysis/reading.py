@@ -107,7 +107,7 @@ def stressing_the_start(
 def content_words(
     words: tuple[str, ...], is_mention: bool, stop_words: Container[str]
 ) -> list[str]:
-    kept = [word for word in words if word not in stop_words and _has_letter(word)]
+    kept = [word for word in words if word.lower() not in stop_words and _has_letter(word)]
     if is_mention and (len(words) > 1 or not kept):
         kept.append(phrase_key(words))
     return kept
@@ -126,4 +126,4 @@ def phrase_key(words: Iterable[str]) -> str:
     key = ""
     for word in words:
         key += f"_{word}" if key and key[-1] < "\u3400" and word < "\u3400" else word
-    return key
+    return key.lower()

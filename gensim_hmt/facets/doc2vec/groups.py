@@ -12,7 +12,7 @@ from gensim_hmt.facets.comparing import Comparison
 from gensim_hmt.facets.encoded import EncodedDocuments
 from gensim_hmt.facets.index import DocumentIndex
 from gensim_hmt.facets.tags import Tag
-from gensim_hmt.facets.weights import Weights, check_scheme, own_weights
+from gensim_hmt.facets.weights import Weights, own_weights
 
 _DOCUMENTS_AT_ONCE = 4096
 
@@ -70,7 +70,7 @@ class GroupComparison:
         """Each facet's weight: in one row for all the others, or in one for each."""
         indexer = self._index.indexer
         if isinstance(weights, str | None):
-            scheme = self._index.settings.weighting if weights is None else check_scheme(weights)
+            scheme = self._index.scheme(weights)
             own = indexer.weightings.weights(scheme, self.masses)
             return np.sqrt(own * indexer.weightings.weights(scheme, masses))
         own = own_weights(weights, indexer.parts)
