@@ -69,3 +69,34 @@ def test_picked_rows_never_count_as_a_random_sample(step):
     linker = ConceptLinker(KB, workers=1).fit()
     answers = [(phrase, rows[phrase]) for phrase in linker.to_check(rows, 20)]
     assert step(linker).learn(answers).progress_on(rows).n_checked == 5
+
+
+@pytest.fixture(scope="module")
+def short_list():
+    terms = ["cortisone", "colotomy", "peroneal pain", "sulfate", "pox", "rickets", "甲状腺炎"]
+    terms += ["anemia", "pancreatitis", "ciprofloxacin", "rapid heart rate", "近视"]
+    return ConceptLinker(KnowledgeBase(terms), workers=1).fit()
+
+
+@pytest.mark.parametrize(
+    "phrase",
+    ["cortisol", "colostomy", "perineal pain", "sulfite", "chicken pox", "假性近视"],
+)
+def test_the_name_of_something_else_is_not_given_its_lookalike(short_list, phrase):
+    assert short_list.assign(phrase) == []
+    assert judge(short_list, [phrase])[phrase].status != "matched"
+
+
+@pytest.mark.parametrize("phrase", ["ciprofloxacn", "ciprofloxasin", "ciprofloxaicn"])
+def test_a_typing_slip_is_matched(short_list, phrase):
+    verdict = judge(short_list, [phrase])[phrase]
+    assert (verdict.status, verdict.links[0].concept) == ("matched", "ciprofloxacin")
+
+
+def test_a_plain_qualifier_leaves_the_concept(short_list):
+    assert [link.concept for link in short_list.assign("acute pancreatitis")] == ["pancreatitis"]
+
+
+def test_a_reason_names_what_the_nearest_term_adds():
+    linker = ConceptLinker({"B": ["bradycardia", "slow heart rate"], "C": ["cough"]}).fit()
+    assert judge(linker, ["slow heart"])["slow heart"].reason.endswith('adds "rate".')

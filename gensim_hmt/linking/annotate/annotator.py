@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import chain, pairwise, permutations
+from itertools import chain, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,7 +23,7 @@ from gensim_hmt.linking.annotate.screening import Screen
 from gensim_hmt.linking.asserting import Assertions
 from gensim_hmt.linking.checks import Document
 from gensim_hmt.linking.links import Annotation
-from gensim_hmt.linking.phrases.accounting import Meanings, meanings_of
+from gensim_hmt.linking.phrases.accounting import Meanings, meanings_of, variants_of
 from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.linking.phrases.linker import PhraseLinker
 from gensim_hmt.linking.phrases.ranking import Ranker
@@ -123,9 +123,7 @@ class Annotator:
 
     @cached_property
     def rewordings(self) -> Meanings:
-        groups = (group.split("=") for group in self.wording["variants"])
-        listed = (pair for group in groups for pair in permutations(group, 2))
-        return meanings_of([*self.swaps, *listed])
+        return meanings_of([*self.swaps, *variants_of(self.wording["variants"])])
 
     @cached_property
     def bags(self) -> BagIndex:

@@ -5,17 +5,22 @@ A scorer tells which concept is nearest. Without examples it cannot tell whether
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
-from itertools import groupby, pairwise
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
+from itertools import groupby, pairwise, permutations
 from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
 
 from gensim_hmt.common.normalize import normalize
 from gensim_hmt.linking.phrases.excluding import are_reversed
 from gensim_hmt.linking.phrases.index import ConceptIndex
 from gensim_hmt.linking.phrases.parts import BRACKETED, items_of
+from gensim_hmt.text.matching.qualifiers import QUALIFIERS
+from gensim_hmt.text.matching.wording import WORDING
+from gensim_hmt.text.negation import CUES
 from gensim_hmt.text.spelling import pieces_of, stem, stems_of
+from gensim_hmt.text.stopwords import STOP_WORDS
 from gensim_hmt.text.units import is_han
 
 Run = tuple[str, ...]  # stems that stand together
@@ -29,11 +34,15 @@ _EMPTY = frozenset(
 _HAN_KINDS, _LEAST_NAME = frozenset("病症征术"), 3
 _KINDS = frozenset(stems_of("disease disorder syndrome")) | _HAN_KINDS
 _ENDING = re.compile("(?<=[a-z]{3})(?:e|ed|ing|ion|ish|y|iness|ness|er)$")
+_CLASSICAL_ENDING = re.compile("(?<=[a-z]{4})(?:ia|ic|y|a|atic|al|ous|um|t|cy|ce)?$")
 # A phrase may give a side that its terminology does not tell apart.
 _SIDES = frozenset(stems_of("left right bilateral both 左 右 双 侧"))
+_HAN_LIKENESSES = frozenset("假类")  # 假性痛风 is no gout, and 类风湿 no rheumatism
 _UNSPECIFIED = re.compile(r"(?i)\b(?:unspecified|nos|not otherwise specified)\b|未特指")
 _MAX_TERMS = 200  # of a concept
-_LEAST_LETTERS, _LEAST_LIKENESS = 5, 0.8  # of two words that may be forms of one
+# Of a word with a typing slip. A short one with a letter changed is often another: ileum, ilium.
+_LEAST_LETTERS, _LEAST_IF_CHANGED = 5, 10
+_SOUNDS = str.maketrans("eiouyctz", "aaaaasss")  # the letters that people mix up
 # From the first number of examples, the scorer knows which qualifiers these users leave unsaid.
 # It takes the second for a high probability to mean that no part of the phrase was left out.
 _MANY_EXAMPLES, _AMPLE_EXAMPLES = 100, 1000
@@ -101,6 +110,17 @@ class Accountant:
             and all(run[end] != said[end] for run in others)
             for end in (0, -1)
         )
+
+    def renames(self, phrase: str, concept: int) -> bool:
+        """Whether the phrase has words that may make it the name of something else.
+
+        Those stand in the place of some of the term's, or make a compound with it: "hay fever".
+        """
+        account = self.account(phrase, [concept], _built_in_variants())
+        if not account.left_out:
+            return False
+        ends_in_term = account.left_out[-1][-1] != _stems(phrase)[-1]
+        return bool(account.added[0]) or (ends_in_term and _may_rename(account.left_out[-1]))
 
     def was_chosen(self, concept: int) -> bool:
         return concept in self._chosen
@@ -222,6 +242,30 @@ def meanings_of(swaps: Iterable[Sequence[str]]) -> Meanings:
     return meanings
 
 
+def variants_of(groups: Iterable[str]) -> Iterator[tuple[str, ...]]:
+    """The swaps within each group, such as "pain=ache"."""
+    return (pair for group in groups for pair in permutations(group.split("="), 2))
+
+
+@cache
+def _built_in_variants() -> Meanings:
+    return meanings_of(variants_of(WORDING["variants"]))
+
+
+@cache
+def _harmless() -> frozenset[Run]:
+    """What leaves the term after it the name of the same thing: "severe", "history of"."""
+    lists = [QUALIFIERS, STOP_WORDS, WORDING["fillers"], *CUES.values()]
+    return frozenset(tuple(stems_of(phrase)) for phrases in lists for phrase in phrases)
+
+
+def _may_rename(run: Run) -> bool:
+    """In Chinese, the words before a term mostly give a site or a method, and leave it right."""
+    if is_han(run[-1]):
+        return run[0] in _HAN_LIKENESSES
+    return not run[-1].isdigit() and all(run[n:] not in _harmless() for n in range(len(run)))
+
+
 def in_words(runs: Iterable[Run], texts: Iterable[str]) -> str:
     """The runs in quotes, with their words as `texts` spell them."""
     words = {stem(piece): piece for text in texts for piece in pieces_of(text)}
@@ -248,8 +292,13 @@ def _content(stems: Run, ignored: Collection[str] = ()) -> Run:
 
 
 def _closest(texts: list[str], said: Collection[str]) -> Run:
-    """What is needed of the text that has the fewest stems beyond `said`."""
-    return min(map(_needed, texts), key=lambda term: sum(w not in said for w in _content(term)))
+    """What is needed of the text that has the fewest stems beyond `said`, and the most in it."""
+
+    def distance(term: Run) -> tuple[int, int]:
+        words = _content(term)
+        return sum(word not in said for word in words), -len(words)
+
+    return min(map(_needed, texts), key=distance)
 
 
 @lru_cache(2**14)
@@ -298,11 +347,18 @@ def _is_reordered(stems: Run, term: Run, n_items: int) -> bool:
 
 
 def _are_alike(first: str, second: str) -> bool:
-    if _ENDING.sub("", first) == _ENDING.sub("", second):
+    """Whether they are forms of one word, or a slip apart. Prednisolone is no prednisone."""
+    if any(each.sub("", first) == each.sub("", second) for each in (_ENDING, _CLASSICAL_ENDING)):
         return True
+    if first.endswith("stomy") != second.endswith("stomy"):  # an opening, where -tomy is a cut
+        return False
     if min(len(first), len(second)) < _LEAST_LETTERS or first[0] != second[0]:
         return False
-    return first.isalpha() and SequenceMatcher(None, first, second).ratio() >= _LEAST_LIKENESS
+    if not first.isalpha() or OSA.distance(first, second) > 1:
+        return False
+    if len(first) != len(second) or sorted(first) == sorted(second):
+        return True
+    return len(first) >= _LEAST_IF_CHANGED and first.translate(_SOUNDS) == second.translate(_SOUNDS)
 
 
 def _repeated(seen: Iterable[tuple[Run, tuple[int, ...]]]) -> set[Run]:

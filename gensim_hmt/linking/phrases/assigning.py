@@ -227,7 +227,9 @@ class Assigner:
         of_same_term = sum(hit.probability for hit in hits if hit.term == first.term)
         if self._knows_wording:
             return [first] if of_same_term >= self.default else []
-        if of_same_term >= self.default and not accountant.narrows(text, first.concept):
+        if of_same_term >= self.default and not (
+            accountant.narrows(text, first.concept) or accountant.renames(text, first.concept)
+        ):
             return [first]
         even = (h for h in _reaching(hits, _LEAST_EVEN) if accountant.is_even(text, [h.concept]))
         return list(islice(even, 1))
