@@ -26,7 +26,7 @@ def thin_ontology(text):
     header, *stanzas = text.split("[Term]\n")
     stanza_of = {stanza.split()[1]: stanza for stanza in stanzas}
     shown = ["HP:0004322", "HP:0012378", "HP:0000952", "HP:0001250", "HP:0002013"]
-    shown += ["HP:0000545", "HP:0002015", "HP:0002315", "HP:0025573", "HP:0011003"]
+    shown += ["HP:0000545", "HP:0002015", "HP:0002315", "HP:0025573", "HP:0031624"]
     kept = [id_ for id_ in stanza_of if int(id_[3:]) % 20 == 0] + shown
     for id_ in kept:
         kept += set(re.findall(r"^is_a: (\S+)", stanza_of[id_], re.MULTILINE)).difference(kept)

@@ -39,7 +39,6 @@ _MARK_CODES = {status: code for code, status in enumerate([*_MARKS, "hypothetica
 _LARGE, _MAX_SENTENCE_IF_LARGE = 10_000_000, 24
 _BATCH = 2_500_000  # characters
 _MAX_THREADS = 4  # more would only wait for the GIL, each with its batch in memory
-_NAME_KEYS = Memo(lambda name: phrase_key(WORD_STEMS.map(filter(is_readable, units_of(name)))))
 # A large terminology takes seconds, and users index several collections with one.
 _annotator_of = lru_cache(1)(UnfittedAnnotator.of)
 
@@ -51,6 +50,7 @@ def _stem_of(word: str) -> str:
 
 
 WORD_STEMS = Memo(_stem_of)
+_NAME_KEYS = Memo(lambda name: phrase_key(WORD_STEMS.map(filter(is_readable, units_of(name)))))
 
 
 @dataclass(frozen=True)
