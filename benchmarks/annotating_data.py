@@ -83,7 +83,7 @@ def linker_for(data: Path, name: str, reuse: bool) -> ConceptLinker:
 
 
 def fast_hpo_cr(data: Path) -> Callable[[str], list]:
-    """FastHPOCR's `annotate`. Its index takes ten minutes once."""
+    """FastHPOCR's `annotate`. Its index takes up to half an hour, once."""
     from FastHPOCR.HPOAnnotator import HPOAnnotator
 
     if not (index := cached("fasthpocr") / "hp.index").exists():

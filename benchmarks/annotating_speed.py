@@ -2,7 +2,7 @@
 
 Each run is a process of its own, so that it meets every word and phrase for the first time. Its
 second pass over the same abstracts shows the speed once a vocabulary has settled. FastHPOCR's index
-takes ten minutes once.
+takes up to half an hour, once.
 """
 
 from shared import cached, make_parser, report  # isort: skip
