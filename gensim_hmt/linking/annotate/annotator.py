@@ -23,14 +23,14 @@ from gensim_hmt.linking.annotate.screening import Screen
 from gensim_hmt.linking.asserting import Assertions
 from gensim_hmt.linking.checks import Document
 from gensim_hmt.linking.links import Annotation
-from gensim_hmt.linking.phrases.accounting import Meanings, meanings_of, variants_of
+from gensim_hmt.linking.phrases.accounting import Meanings, meanings_of
 from gensim_hmt.linking.phrases.exact import Hit
 from gensim_hmt.linking.phrases.linker import PhraseLinker
 from gensim_hmt.linking.phrases.ranking import Ranker
 from gensim_hmt.text.matching.matcher import TermMatcher
 from gensim_hmt.text.matching.phrasebook import WordLists
 from gensim_hmt.text.matching.spans import Spans
-from gensim_hmt.text.matching.wording import Swap, Wording, learn_swaps
+from gensim_hmt.text.matching.wording import Swap, Wording, learn_swaps, swaps_of
 from gensim_hmt.text.status.reader import StatusReader
 
 # The least probability of an annotation, unless the user gives one. For a given span the user
@@ -123,7 +123,7 @@ class Annotator:
 
     @cached_property
     def rewordings(self) -> Meanings:
-        return meanings_of([*self.swaps, *variants_of(self.wording["variants"])])
+        return meanings_of([*self.swaps, *swaps_of(self.wording["variants"])])
 
     @cached_property
     def bags(self) -> BagIndex:

@@ -5,9 +5,9 @@ A scorer tells which concept is nearest. Without examples it cannot tell whether
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import groupby, pairwise, permutations
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
@@ -17,7 +17,7 @@ from gensim_hmt.linking.phrases.excluding import are_reversed
 from gensim_hmt.linking.phrases.index import ConceptIndex
 from gensim_hmt.linking.phrases.parts import BRACKETED, items_of
 from gensim_hmt.text.matching.qualifiers import QUALIFIERS
-from gensim_hmt.text.matching.wording import WORDING
+from gensim_hmt.text.matching.wording import WORDING, swaps_of
 from gensim_hmt.text.negation import CUES
 from gensim_hmt.text.spelling import pieces_of, stem, stems_of
 from gensim_hmt.text.stopwords import STOP_WORDS
@@ -242,14 +242,9 @@ def meanings_of(swaps: Iterable[Sequence[str]]) -> Meanings:
     return meanings
 
 
-def variants_of(groups: Iterable[str]) -> Iterator[tuple[str, ...]]:
-    """The swaps within each group, such as "pain=ache"."""
-    return (pair for group in groups for pair in permutations(group.split("="), 2))
-
-
 @cache
 def _built_in_variants() -> Meanings:
-    return meanings_of(variants_of(WORDING["variants"]))
+    return meanings_of(swaps_of(WORDING["variants"]))
 
 
 @cache

@@ -1,7 +1,7 @@
 """How loosely people word a term: with words put in between, and with other words for its own."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations, product
 from typing import NamedTuple
 
@@ -67,7 +67,7 @@ class Wording:
         denials = [(phrase, 1) for phrase in lists["denials"]]
         self.fillers = Phrasebook([*denials, *((phrase, 0) for phrase in lists["fillers"])])
         groups = [*lists["variants"], *lists["everyday"]]
-        listed = [(*pair, REWORDED) for group in groups for pair in _swaps_of(group)]
+        listed = [(*pair, REWORDED) for pair in swaps_of(groups)]
         meanings: dict[str, dict[str, int]] = {}
         examples: dict[str, str] = {}
         for written, meant, level in [*((a, b, GUESSED) for a, b in learned), *listed]:
@@ -89,10 +89,12 @@ class Wording:
         return Swaps(firsts[owners], stops[owners], self._levels.items[chosen], self._steps[chosen])
 
 
-def _swaps_of(group: str) -> list[tuple[str, str]]:
+def swaps_of(groups: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Words with = between them stand for each other. Those before a > only stand for the rest."""
-    narrow, _, same = (side.split("=") for side in group.rpartition(">"))
-    return [*permutations(same, 2), *product(filter(None, narrow), same)]
+    for group in groups:
+        narrow, _, same = (side.split("=") for side in group.rpartition(">"))
+        yield from permutations(same, 2)
+        yield from product(filter(None, narrow), same)
 
 
 def learn_swaps(texts: Sequence[str], synonyms: Lists) -> list[Swap]:
